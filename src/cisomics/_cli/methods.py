@@ -1,0 +1,86 @@
+"""Each method as the command runs it: when it can, with what, and a few lines on what it found."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+from mudata import MuData
+
+import cisomics as co
+from cisomics._messages import examples
+
+Outcome = tuple[str, dict[str, pd.DataFrame]]
+
+
+def run_all(mdata: MuData, sets: "co.RegionSets | None", args: Namespace) -> Iterator[Outcome]:
+    """Yield each method's summary and tables. A method that is skipped has no tables."""
+    common = {"flavor": args.flavor, "n_jobs": args.jobs}
+    shuffling = {"rng": args.seed} | ({} if args.permutations is None else {"n_permutations": args.permutations})
+    signals = [name for name in ("methylation", "atac") if name in mdata.mod]
+    if sets is None or not signals:
+        yield "COCOA: skipped; it needs --region-sets, and --methylation or --atac.", {}
+    else:
+        for mod in signals:
+            yield _cocoa(mdata, sets, mod, args, common | shuffling)
+    yield _methylmix(mdata, args, common)
+    yield _iprofun(mdata, args, common | shuffling)
+
+
+def _cocoa(mdata: MuData, sets: "co.RegionSets", mod: str, args: Namespace, options: dict[str, Any]) -> Outcome:
+    embeddings = [key for key in ("X_pca", "X_mofa") if key in mdata[mod].obsm or key in mdata.obsm]
+    if not (targets := args.targets or embeddings):
+        return f"COCOA on {mod}: skipped; name the sample columns to explain with --targets.", {}
+    co.tl.cocoa(mdata, sets, targets, mod=mod, min_regions=args.min_regions, **options)
+    table = co.get.cocoa(mdata, mod=mod)
+    lines = [f"COCOA on {mod}: {table.dropna(subset='pvalue')['region_set'].nunique():,} of {len(sets):,} sets tested"]
+    for target, rows in table.groupby("target", sort=False):
+        hits = rows[rows["significant"]].sort_values("score", ascending=False)["region_set"]
+        lines.append(f"  {target}: {len(hits):,} significant" + (f" ({examples(hits)})" if len(hits) else ""))
+    return "\n".join(lines), {"cocoa" if mod == "methylation" else f"cocoa_{mod}": table}
+
+
+def _methylmix(mdata: MuData, args: Namespace, options: dict[str, Any]) -> Outcome:
+    if "methylation" not in mdata.mod:
+        return "MethylMix: skipped; it needs --methylation.", {}
+    samples = mdata["methylation"].obs
+    types = samples.get("sample_type", mdata.obs.reindex(samples.index).get("sample_type", []))
+    if not args.no_normals and not any("normal" in str(kind).lower() for kind in types):
+        return "MethylMix: skipped; no methylation sample is a normal. See --sample-type and --no-normals.", {}
+    has_rna = "rna" in mdata.mod
+    co.tl.methylmix(
+        mdata,
+        reference=None if args.no_normals else "normal",
+        expression_mod="rna" if has_rna else None,
+        covariates=args.covariates if has_rna else None,
+        **options,
+    )
+    table = co.get.methylmix(mdata)
+    drivers = table[table["driver"]].drop_duplicates("feature")
+    directions = ", ".join(f"{count:,} {name}" for name, count in drivers["direction"].value_counts().items())
+    found = "features with states (no reference)" if args.no_normals else f"drivers ({directions or 'none'})"
+    lines = [f"MethylMix: {len(drivers):,} {found} among {table['feature'].nunique():,} features"]
+    if not has_rna:
+        lines.append("  without --rna, no effect on expression was required")
+    lines += [f"  skipped {count:,}: {reason}" for reason, count in table["skipped"].value_counts().items()]
+    dm_values = co.get.dm_values(mdata).to_df().T.rename_axis("feature").reset_index()
+    return "\n".join(lines), {"methylmix": table, "dm_values": dm_values}
+
+
+def _iprofun(mdata: MuData, args: Namespace, options: dict[str, Any]) -> Outcome:
+    predictors = [name for name in ("cna", "methylation", "mutation") if name in mdata.mod]
+    if not predictors or len({"rna", "protein", "phospho"} & set(mdata.mod)) < 2:
+        return (
+            "iProFun: skipped; it needs --cna, --methylation or --mutation, and two of --rna, --protein, --phospho.",
+            {},
+        )
+    co.tl.iprofun(mdata, covariates=args.covariates, **options)
+    table = co.get.iprofun(mdata)
+    lines = ["iProFun: genes with a significant effect, of those tested"]
+    for predictor, rows in table.dropna(subset="beta").groupby("predictor", sort=False):
+        counts = [
+            f"{outcome} {own.loc[own['significant'], 'gene'].nunique():,} of {own['gene'].nunique():,}"
+            for outcome, own in rows.groupby("outcome", sort=False)
+        ]
+        lines.append(f"  {predictor}: {', '.join(counts)}; on all {rows.loc[rows['cascade'], 'gene'].nunique():,}")
+    return "\n".join(lines), {"iprofun": table, "iprofun_patterns": co.get.iprofun_patterns(mdata)}

@@ -1,0 +1,56 @@
+"""Writing results so that a failed run destroys nothing."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import anndata
+import pandas as pd
+from mudata import MuData
+
+COHORT_FILE = "cohort.h5mu"
+_TABLES = ("cocoa", "cocoa_atac", "methylmix", "dm_values", "iprofun", "iprofun_patterns")
+_STARTS_A_FORMULA = ("=", "+", "-", "@", "\t", "\r")
+
+
+@contextmanager
+def staging(out: Path) -> Iterator[Path]:
+    """Give a scratch folder on the same disk as `out`, whose files move there only if all goes well.
+
+    It is made first, so that an unwritable target fails before the analysis and not after it.
+    """
+    nearest = next(path for path in (out.absolute(), *out.absolute().parents) if path.exists())
+    if not nearest.is_dir():
+        msg = f"--out needs a folder, but {nearest} is a file."
+        raise NotADirectoryError(msg)
+    with TemporaryDirectory(prefix=".cisomics-", dir=nearest) as scratch:
+        yield Path(scratch)
+        out.mkdir(parents=True, exist_ok=True)
+        for file in sorted(Path(scratch).iterdir()):
+            file.replace(out / file.name)
+
+
+def write(folder: Path, mdata: MuData, tables: Mapping[str, pd.DataFrame]) -> list[str]:
+    """Write the cohort and the tables, and return the files' names."""
+    # Lets a file from a newer anndata be written again by an older one.
+    with anndata.settings.override(allow_write_nullable_strings=True):
+        mdata.write(folder / COHORT_FILE)
+    for name, table in tables.items():
+        _as_inert_text(table).to_csv(folder / f"{name}.tsv", sep="\t", index=False, na_rep="NA", float_format="%.8g")
+    return [COHORT_FILE, *(f"{name}.tsv" for name in tables)]
+
+
+def from_earlier_runs(out: Path, written: list[str]) -> list[str]:
+    """List result tables in `out` that this run did not write."""
+    return [file for name in _TABLES if (file := f"{name}.tsv") not in written and (out / file).exists()]
+
+
+def _as_inert_text(table: pd.DataFrame) -> pd.DataFrame:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+
+    def inert(value: object) -> object:
+        return f"'{value}" if isinstance(value, str) and value.startswith(_STARTS_A_FORMULA) else value
+
+    text = table.select_dtypes(exclude=["number", "bool"]).columns
+    return table.assign(**{name: table[name].map(inert) for name in text}).rename(columns=inert)

@@ -1,0 +1,92 @@
+"""Sample columns as numbers."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from cisomics._data.modality import Modality
+from cisomics._messages import examples, logger
+
+
+def as_names(names: str | Iterable[str] | None) -> list[str]:
+    """Make a list, without repeats, of one name or several."""
+    return [] if names is None else [names] if isinstance(names, str) else list(dict.fromkeys(names))
+
+
+def numbers_or_levels(column: pd.Series) -> pd.Series:
+    """Return a column as floats, or as a categorical of the levels that occur."""
+    if isinstance(column.dtype, pd.CategoricalDtype) and not _mostly_numbers_as_text(column):
+        return column.cat.remove_unused_categories()
+    column = column.astype(object).infer_objects()
+    if pd.api.types.is_numeric_dtype(column) or pd.api.types.infer_dtype(column) in _NUMERIC_KINDS:
+        numbers = pd.to_numeric(column).astype(np.float64)
+    elif _mostly_numbers_as_text(column):
+        numbers = pd.to_numeric(column, errors="coerce").astype(np.float64)
+        if len(stray := column[numbers.isna() & column.notna()].unique()):
+            msg = f"Column {column.name!r} mixes numbers with text ({examples(stray)}). Make the text missing values."
+            raise ValueError(msg)
+    else:
+        return column.astype("category")
+    if np.isinf(numbers).any():
+        msg = f"Column {column.name!r} is infinite for {examples(column.index[np.isinf(numbers)])}. Make these missing."
+        raise ValueError(msg)
+    return numbers
+
+
+_NUMERIC_KINDS = ("boolean", "integer", "floating", "mixed-integer-float", "empty")
+
+
+def _mostly_numbers_as_text(column: pd.Series) -> bool:
+    """Recognise a measurement that a stray word has turned into text, which would be coded as many groups."""
+    levels = pd.Series(column.dropna().unique(), dtype=object)
+    parsed = pd.to_numeric(levels, errors="coerce").notna()
+    is_labels = isinstance(column.dtype, pd.CategoricalDtype) and parsed.all()
+    return len(levels) > 10 and parsed.mean() > 0.8 and not is_labels
+
+
+def check_groups(column: pd.Series) -> None:
+    """Refuse a categorical that is an identifier rather than a grouping."""
+    if (n_levels := len(column.cat.categories)) > max(2, 0.8 * column.notna().sum()):
+        msg = (
+            f"Column {column.name!r} has {n_levels} different labels for {column.notna().sum()} samples "
+            f"({examples(column.cat.categories)}), so it cannot group them. Use numbers, or fewer groups."
+        )
+        raise ValueError(msg)
+
+
+def covariate_matrix(mods: Sequence[Modality], names: Sequence[str], samples: pd.Index) -> pd.DataFrame:
+    """Code the covariates as numbers, for those of the samples that have them all.
+
+    Each column comes from the first modality that can supply it.
+    """
+    columns = {name: _first_column(mods, name).reindex(samples) for name in names}
+    complete = pd.DataFrame(columns, index=samples).dropna()
+    if len(complete) < len(samples):
+        counts = ", ".join(f"{name!r} in {n}" for name, values in columns.items() if (n := values.isna().sum()))
+        if not len(complete):
+            msg = f"None of the {len(samples)} samples of {mods[0]} has every covariate. Missing: {counts}."
+            raise ValueError(msg)
+        logger.info(
+            "Leaving out %d samples of %s for missing covariates: %s.", len(samples) - len(complete), mods[0], counts
+        )
+    parts = [np.empty((len(complete), 0))]
+    for name in names:
+        column = numbers_or_levels(complete[name])
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            check_groups(column)
+            parts.append(pd.get_dummies(column, drop_first=True).to_numpy(np.float64))
+        else:
+            parts.append(column.to_numpy(np.float64)[:, None])
+    return pd.DataFrame(np.hstack(parts), index=complete.index)
+
+
+def _first_column(mods: Sequence[Modality], name: str) -> pd.Series:
+    return next((mod for mod in mods if mod.find_column(name) is not None), mods[0]).column(name)
+
+
+def strata_codes(mod: Modality, name: str, samples: pd.Index) -> np.ndarray:
+    """Number the groups of a column. Samples without a label form a group of their own."""
+    column = mod.column(name)[samples].astype("category").cat.remove_unused_categories()
+    check_groups(column)
+    return column.cat.codes.to_numpy(np.int64)

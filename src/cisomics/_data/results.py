@@ -1,0 +1,93 @@
+"""Results in `.uns`, in a form that survives `.h5mu` and Zarr on every supported anndata."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from mudata import MuData
+
+from cisomics._data.modality import Data, modality
+from cisomics._messages import examples, warn
+from cisomics._version import __version__
+
+FORMAT = 1
+
+
+def check_key(data: Data, key: str) -> None:
+    """Refuse a `key_added` that cannot be saved, or that would overwrite what the object itself relies on."""
+    reserved = {"genome", *getattr(data, "mod", ())}
+    if not isinstance(key, str) or not key or "/" in key or key in reserved:
+        msg = f"`key_added` cannot be {key!r}. Use a name without '/' that is not a modality's name or 'genome'."
+        raise ValueError(msg)
+
+
+def store_result(holder: Data, key: str, *, tool: str, params: Mapping[str, Any], **tables: Any) -> None:
+    """Write a tool's tables and parameters to `holder.uns[key]`."""
+    stamped = {**params, "tool": tool, "version": __version__, "format": FORMAT}
+    holder.uns[key] = storable({**tables, "params": stamped})
+
+
+def storable(value: Any) -> Any:
+    """Convert to what both file formats keep: text in tables becomes categorical, and sequences arrays."""
+    if isinstance(value, pd.DataFrame):
+        text = [name for name, dtype in value.dtypes.items() if _is_text(dtype)]
+        frame = value.assign(**{str(name): _categorical(value[name]) for name in text})
+        # anndata writes the names of rows; making them here keeps the table the same after reading.
+        return frame.set_axis(frame.index.astype(str)) if isinstance(frame.index, pd.RangeIndex) else frame
+    if isinstance(value, Mapping):
+        return {name: storable(entry) for name, entry in value.items()}
+    if isinstance(value, list | tuple | pd.Index):
+        return np.array([str(entry) for entry in value], dtype=object)
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _is_text(dtype: Any) -> bool:
+    return pd.api.types.is_object_dtype(dtype) or isinstance(dtype, pd.StringDtype)
+
+
+def _categorical(column: pd.Series) -> pd.Categorical:
+    codes, labels = pd.factorize(column, sort=True)
+    return pd.Categorical.from_codes(codes, categories=pd.Index([str(label) for label in labels], dtype=str))
+
+
+def read_table(stored: pd.DataFrame) -> pd.DataFrame:
+    """Return a copy of a stored table, with plain text columns."""
+    table = stored.reset_index(drop=True)
+    text = [name for name, dtype in table.dtypes.items() if isinstance(dtype, pd.CategoricalDtype)]
+    return table.assign(**{str(name): table[name].to_numpy(dtype=object, na_value=np.nan) for name in text})
+
+
+def find_result(data: Data, tool: str, key: str, mod: str | None) -> tuple[Data, Mapping[str, Any]]:
+    """Return a tool's result and the object that holds it. Warn if samples it was fitted on are gone."""
+    holders: dict[str, Any] = {"": data}
+    if isinstance(data, MuData):
+        holders = holders | dict(data.mod) if mod is None else {mod: modality(data, mod).adata}
+    found = [name for name, holder in holders.items() if is_result(holder.uns.get(key), tool)]
+    if not found:
+        msg = f"There is no {tool} result under the key {key!r}. Run `cisomics.tl.{tool}` first, or pass its `key`."
+        raise KeyError(msg)
+    if len(found) > 1 and "methylation" not in found:
+        msg = f"Modalities {examples(found)} each have a {key!r} result. Choose one with `mod`."
+        raise ValueError(msg)
+    holder = holders["methylation" if len(found) > 1 else found[0]]
+    params = holder.uns[key]["params"]
+    if params["format"] > FORMAT:
+        msg = f"This result was written by cisomics {params['version']}. Upgrade from {__version__} to read it."
+        raise ValueError(msg)
+    _warn_if_samples_are_gone(tool, params["samples"], holder.obs_names)
+    return holder, holder.uns[key]
+
+
+def is_result(entry: Any, tool: str) -> bool:
+    """Say whether an entry of `.uns` was written by this tool."""
+    return isinstance(entry, Mapping) and entry.get("params", {}).get("tool") == tool
+
+
+def _warn_if_samples_are_gone(tool: str, used: np.ndarray | Mapping[str, np.ndarray], present: pd.Index) -> None:
+    fitted = set().union(*used.values()) if isinstance(used, Mapping) else set(used)
+    if gone := fitted.difference(present):
+        warn(
+            f"The {tool} result was fitted on {len(fitted)} samples, of which {len(gone)} are no longer in this "
+            f"object. It still describes them all: run `cisomics.tl.{tool}` again for the samples that are left."
+        )

@@ -1,0 +1,57 @@
+"""The logger, warnings that point at the caller, and checks of arguments."""
+
+import logging
+import sys
+import warnings
+from collections.abc import Iterable
+from difflib import get_close_matches
+from numbers import Integral
+from types import FrameType
+
+logger = logging.getLogger("cisomics")
+
+
+def warn(message: str) -> None:
+    """Warn, blaming the first frame outside this package."""
+    frame: FrameType | None = sys._getframe()
+    level = 1
+    while frame is not None and frame.f_globals.get("__name__", "").startswith("cisomics."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, stacklevel=level)
+
+
+def examples(values: Iterable[object], limit: int = 3) -> str:
+    """Quote the first few values."""
+    values = list(values)
+    shown = ", ".join(repr(str(value)) for value in values[:limit]) or "none"
+    return shown + (f" and {len(values) - limit:,} more" if len(values) > limit else "")
+
+
+def suggest(name: object, known: Iterable[object]) -> str:
+    """Offer the nearest known name, or else list some."""
+    by_lower = {str(value).lower(): str(value) for value in known}
+    close = get_close_matches(str(name).lower(), by_lower, n=1)
+    return f"Did you mean {by_lower[close[0]]!r}?" if close else f"Available: {examples(by_lower.values(), 8)}."
+
+
+def check_choice(argument: str, value: object, choices: Iterable[object]) -> None:
+    """Refuse a value that is not one of the choices."""
+    if value not in (choices := list(choices)):
+        msg = f"`{argument}` must be one of {', '.join(map(repr, choices))}, not {value!r}."
+        raise ValueError(msg)
+
+
+def check_count(argument: str, value: object, low: int, high: int = sys.maxsize) -> None:
+    """Refuse anything but a whole number in [low, high]."""
+    if not isinstance(value, Integral) or not low <= int(value) <= high:
+        bounds = f"of at least {low:,}" if high == sys.maxsize else f"from {low:,} to {high:,}"
+        msg = f"`{argument}` must be a whole number {bounds}, not {value!r}."
+        raise ValueError(msg)
+
+
+def check_fractions(**values: float) -> None:
+    """Refuse a threshold outside [0, 1], such as a percentage."""
+    for argument, value in values.items():
+        if not 0 <= value <= 1:
+            msg = f"`{argument}` must lie between 0 and 1, not {value!r}."
+            raise ValueError(msg)

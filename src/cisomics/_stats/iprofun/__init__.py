@@ -1,0 +1,20 @@
+"""iProFun: joint regressions, pattern posteriors, error rates and calls."""
+
+from cisomics._stats.iprofun.analysis import Results, Settings, Shuffle, analyse
+from cisomics._stats.iprofun.averaging import correlated_groups
+from cisomics._stats.iprofun.calls import Direction
+from cisomics._stats.iprofun.design import Design, Trait
+from cisomics._stats.iprofun.patterns import MAX_UPDATES, pattern_matrix
+
+__all__ = [
+    "MAX_UPDATES",
+    "Design",
+    "Direction",
+    "Results",
+    "Settings",
+    "Shuffle",
+    "Trait",
+    "analyse",
+    "correlated_groups",
+    "pattern_matrix",
+]

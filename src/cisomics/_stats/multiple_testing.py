@@ -1,0 +1,23 @@
+"""Adjustments for multiple tests."""
+
+import numpy as np
+
+from cisomics._types import Floats
+
+
+def benjamini_hochberg(pvalues: Floats) -> Floats:
+    """Adjust all the p-values that are not missing, as one family."""
+    adjusted = np.full(pvalues.shape, np.nan)
+    tested = ~np.isnan(pvalues)
+    order = np.argsort(pvalues[tested])
+    ranked = pvalues[tested][order] * len(order) / np.arange(1, len(order) + 1)
+    values = np.empty(len(order))
+    values[order] = np.minimum.accumulate(ranked[::-1])[::-1]
+    adjusted[tested] = values
+    return adjusted
+
+
+def sidak(pvalues: Floats, n_tests: Floats) -> Floats:
+    """Return the chance that the best of `n_tests` independent tests is this good."""
+    with np.errstate(divide="ignore"):
+        return -np.expm1(n_tests * np.log1p(-pvalues))

@@ -1,0 +1,36 @@
+"""Seeds and sample permutations. A permutation is a row: sample `k` takes the values of sample `row[k]`."""
+
+from numbers import Integral
+
+import numpy as np
+
+from cisomics._types import Bools, Ints, Seed
+
+MAX_PERMUTATIONS = 100_000
+
+
+def resolve_seed(rng: Seed) -> int:
+    """Turn `rng` into a number that can be stored and that repeats the run."""
+    if isinstance(rng, Integral) and 0 <= int(rng) < 2**63:
+        return int(rng)
+    return int(np.random.default_rng(rng).integers(2**63))
+
+
+def draw_permutations(names: np.ndarray, count: int, seed: list[int], strata: Ints | None = None) -> Ints:
+    """Shuffle samples within strata. The draw follows the names, so it ignores the order samples are stored in."""
+    generator = np.random.default_rng(seed)
+    by_name = np.argsort(names.astype(str))
+    groups = np.zeros(len(names), np.int64) if strata is None else strata[by_name]
+    orders = np.empty((count, len(names)), np.int64)
+    for group in dict.fromkeys(groups.tolist()):
+        members = by_name[groups == group]
+        orders[:, members] = generator.permuted(np.tile(members, (count, 1)), axis=1)
+    return orders
+
+
+def restrict_permutations(orders: Ints, keep: Bools) -> Ints:
+    """Return the permutations induced on a subset, by following each cycle past the samples left out."""
+    restricted = orders[:, keep]
+    while (outside := ~keep[restricted]).any():
+        restricted = np.where(outside, np.take_along_axis(orders, restricted, axis=1), restricted)
+    return (np.cumsum(keep) - 1)[restricted]

@@ -1,0 +1,77 @@
+"""COCOA's results."""
+
+import numpy as np
+import pandas as pd
+
+from cisomics import _data
+from cisomics._messages import suggest
+
+
+def cocoa(data: _data.Data, *, target: str | None = None, mod: str | None = None, key: str = "cocoa") -> pd.DataFrame:
+    """Return COCOA's scores and tests, a row per region set and target.
+
+    Parameters
+    ----------
+    data
+        An object that :func:`cisomics.tl.cocoa` has run on.
+    target
+        One target, in place of all.
+    mod
+        The modality; needed only if several have a result and methylation is not the one meant.
+    key
+        The tool's `key_added`.
+
+    Returns
+    -------
+    By target, with sets in the order given:
+
+    `region_set`, `target`, `score`
+        The score is missing for a set that covers no locus.
+    `n_regions`, `n_loci`
+        Regions that hold a locus, and distinct loci in them.
+    `pvalue`, `padj`
+        Is the set related to the target at all? Adjusted by Benjamini-Hochberg within the target.
+    `pvalue_specific`, `padj_specific`
+        Is it more related than the rest of the genome?
+    `significant`
+        Both adjusted p-values are under 0.05 (for loadings, the specific one).
+    `z`, `z_specific`, `pvalue_empirical`
+        Distances from the two nulls, and (b + 1) / (B + 1) over the B stored permutations.
+    `n_regions_total`, `mean_region_size`, `sum_overlap`
+        The set's size, and the sum of its weights when weighting by overlap.
+    """
+    _, result = _data.find_result(data, "cocoa", key, mod)
+    table = _data.read_table(result["scores"])
+    if target is None:
+        return table
+    _position(target, result["params"]["targets"])
+    return table[table["target"] == target].reset_index(drop=True)
+
+
+def cocoa_null(data: _data.Data, target: str, *, mod: str | None = None, key: str = "cocoa") -> pd.DataFrame:
+    """Return one target's scores under permutation.
+
+    Parameters
+    ----------
+    data
+        An object that :func:`cisomics.tl.cocoa` has run on.
+    target
+        The target's name.
+    mod, key
+        As for :func:`cisomics.get.cocoa`.
+
+    Returns
+    -------
+    Region sets x permutations; missing for sets that were not tested.
+    """
+    _, result = _data.find_result(data, "cocoa", key, mod)
+    null = result["null_scores"][:, _position(target, result["params"]["targets"])]
+    names = _data.read_table(result["scores"].iloc[: len(null)])["region_set"]
+    return pd.DataFrame(null, index=pd.Index(names), copy=True)
+
+
+def _position(target: str, targets: np.ndarray) -> int:
+    if target not in (names := list(targets)):
+        msg = f"The result has no target {target!r}. {suggest(target, names)}"
+        raise KeyError(msg)
+    return names.index(target)
