@@ -31,8 +31,8 @@ def store_result(holder: Data, key: str, *, tool: str, params: Mapping[str, Any]
 def storable(value: Any) -> Any:
     """Convert to what both file formats keep: text in tables becomes categorical, and sequences arrays."""
     if isinstance(value, pd.DataFrame):
-        text = [name for name, dtype in value.dtypes.items() if _is_text(dtype)]
-        frame = value.assign(**{str(name): _categorical(value[name]) for name in text})
+        columns = {name: _categorical(c) if _is_text(c.dtype) else c.array for name, c in value.items()}
+        frame = pd.DataFrame(columns, index=value.index, columns=value.columns)
         # anndata writes the names of rows; making them here keeps the table the same after reading.
         return frame.set_axis(frame.index.astype(str)) if isinstance(frame.index, pd.RangeIndex) else frame
     if isinstance(value, Mapping):

@@ -80,8 +80,7 @@ def cohort(
         # mudata warns that genes recur across modalities, which is the point here, and of its own changing defaults.
         warnings.simplefilter("ignore")
         mdata = MuData(assays)
-    for name, column in _sample_columns(samples, sample_type, mdata.obs_names).items():
-        mdata.obs[name] = column
+    mdata.obs = _sample_columns(samples, sample_type, mdata.obs_names)
     if build is not None:
         mdata.uns["genome"] = build
     for name, assay in assays.items():
@@ -137,7 +136,7 @@ def _sample_columns(table: pd.DataFrame | None, type_column: str | None, names: 
         stated = _data.normalise_sample_types(table[type_column])
         types = stated.where(stated.notna(), types)
     if types.notna().any():
-        table = table.assign(**{_data.SAMPLE_TYPE: types})
+        table = table.copy().assign(**{_data.SAMPLE_TYPE: types})
     # HDF5 and Zarr read "/" as a folder.
     table = table.rename(columns=lambda name: name.replace("/", "_"))
     if table.columns.has_duplicates:

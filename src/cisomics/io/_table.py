@@ -116,7 +116,7 @@ class TextTable:
                         block_size=_MAX_LINE,
                         use_threads=False,
                     ),
-                    arrow_csv.ParseOptions(self.sep, newlines_in_values=True, invalid_row_handler=on_ragged_row),
+                    arrow_csv.ParseOptions(delimiter=self.sep, newlines_in_values=True, invalid_row_handler=on_ragged_row),
                     arrow_csv.ConvertOptions(
                         column_types={str(column): kind for column, kind in types.items()},
                         include_columns=list(map(str, types)),

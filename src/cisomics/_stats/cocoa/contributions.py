@@ -93,11 +93,12 @@ def _replace_with_midranks(rows: Floats, order: Ints) -> None:
     for i in range(len(rows)):
         row, by_value = rows[i], order[i]
         start = 0
-        while start < n and np.isfinite(value := row[by_value[start]]):
-            stop = start + 1
+        while start < n:
+            value, stop = row[by_value[start]], start + 1
             while stop < n and row[by_value[stop]] == value:
                 stop += 1
-            for position in range(start, stop):
+            # Gaps stay gaps, and infinities stay to mark the locus as undefined.
+            for position in range(start, stop if np.isfinite(value) else start):
                 row[by_value[position]] = (start + stop + 1) / 2
             start = stop
 

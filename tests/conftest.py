@@ -1,0 +1,31 @@
+import numpy as np
+import pytest
+from helpers import rebuilt, run_all
+
+import cisomics as co
+
+
+@pytest.fixture(scope="session")
+def _small():
+    def in_float64(modality):
+        modality.X = modality.X.astype(np.float64)
+        return modality
+
+    mdata, sets = co.datasets.simulate(n_samples=70, n_genes=120, n_normals=10, rng=3)
+    return rebuilt(mdata, in_float64), sets
+
+
+@pytest.fixture
+def mdata(_small):
+    return _small[0].copy()
+
+
+@pytest.fixture(scope="session")
+def sets(_small):
+    return _small[1]
+
+
+@pytest.fixture(scope="session")
+def fitted(_small):
+    """The small cohort with all three results. Read it, or copy it."""
+    return run_all(_small[0].copy(), _small[1])

@@ -1,0 +1,74 @@
+"""What several test files share."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from anndata import AnnData
+
+import cisomics as co
+
+DATA = Path(__file__).parent / "data"
+DATASETS = Path(os.environ.get("CISOMICS_DATA", ""))
+REFERENCE = DATASETS.parent / "reference"
+
+needs_real_data = pytest.mark.skipif(not os.environ.get("CISOMICS_DATA"), reason="CISOMICS_DATA is not set")
+needs_reference = pytest.mark.skipif(
+    not (os.environ.get("CISOMICS_DATA") and REFERENCE.is_dir()), reason="no reference/ beside CISOMICS_DATA"
+)
+
+
+def tsv(folder, name, **options):
+    (path,) = folder.glob(f"{name}.tsv*")
+    return pd.read_csv(path, sep="\t", **options)
+
+
+def assay(values, var=None, samples=None, features=None, **obs):
+    """Samples x features as an AnnData, with made-up names where none are given."""
+    values = np.asarray(values)
+    samples = [f"S{i:03d}" for i in range(len(values))] if samples is None else list(map(str, samples))
+    features = [f"F{i:05d}" for i in range(values.shape[1])] if features is None else list(map(str, features))
+    var = pd.DataFrame(index=features) if var is None else pd.DataFrame(var).set_axis(features)
+    return AnnData(values.copy(), obs=pd.DataFrame(obs).reindex(range(len(values))).set_axis(samples), var=var)
+
+
+def from_table(by_feature, **var):
+    return assay(by_feature.to_numpy(float).T, var or None, by_feature.columns, by_feature.index)
+
+
+def points(positions, chromosome="chr1", width=1):
+    positions = np.asarray(positions)
+    return pd.DataFrame({"chromosome": chromosome, "start": positions, "end": positions + width})
+
+
+def rebuilt(mdata, change):
+    """The same cohort with `change` applied to each modality."""
+    assays = {name: change(modality.copy()) for name, modality in mdata.mod.items()}
+    return co.io.cohort(assays, samples=mdata.obs, genome=mdata.uns.get("genome"))
+
+
+def run_all(mdata, sets, **options):
+    co.tl.cocoa(mdata, sets, ["age", "subtype"], n_permutations=50, **options)
+    co.tl.methylmix(mdata, covariates="purity", **options)
+    co.tl.iprofun(mdata, covariates=["age", "sex"], n_permutations=5, **options)
+    return mdata
+
+
+def all_tables(mdata):
+    """Every result, in an order that does not depend on how the object is stored."""
+    return {
+        "cocoa": co.get.cocoa(mdata),
+        "cocoa_null": co.get.cocoa_null(mdata, "age"),
+        "methylmix": co.get.methylmix(mdata).sort_values(["feature", "gene"], ignore_index=True),
+        "states": co.get.methylmix_states(mdata).sort_values(["feature", "state"], ignore_index=True),
+        "dm_values": co.get.dm_values(mdata).to_df().rename(index=str, columns=str).sort_index().sort_index(axis=1),
+        "iprofun": co.get.iprofun(mdata),
+        "patterns": co.get.iprofun_patterns(mdata),
+    }
+
+
+def assert_same_tables(left, right, *, rtol):
+    for name, table in left.items():
+        pd.testing.assert_frame_equal(table, right[name], rtol=rtol, atol=rtol * 1e-3, obj=name)
