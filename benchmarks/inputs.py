@@ -1,0 +1,57 @@
+"""Seeded inputs of the benchmarks."""
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+from mudata import MuData
+
+import cisomics as co
+
+
+def assay(values: np.ndarray, var: dict | None = None) -> AnnData:
+    """Name the samples and features of a matrix."""
+    samples = pd.DataFrame(index=[f"S{i}" for i in range(len(values))])
+    return AnnData(values, obs=samples, var=pd.DataFrame(var, index=[f"G{i}" for i in range(values.shape[1])]))
+
+
+def cocoa_small() -> tuple[AnnData, co.RegionSets]:
+    """200 samples x 50,000 loci, 4 targets, 40 sets of 2,000 regions."""
+    rng = np.random.default_rng(2020)
+    positions = np.cumsum(rng.integers(2, 600, 50_000))
+    loci = {"chromosome": "chr1", "start": positions - 1, "end": positions}
+    adata = assay(np.ascontiguousarray(rng.beta(0.5, 0.5, (50_000, 200)).T), loci)
+    adata.obs[["a", "b", "c", "d"]] = rng.standard_normal((200, 4))
+    starts = rng.integers(0, positions[-1], (40, 2000))
+    tables = [pd.DataFrame({"chromosome": "chr1", "start": row, "end": row + 500}) for row in starts]
+    return adata, co.RegionSets({f"set{i}": table for i, table in enumerate(tables)})
+
+
+def cocoa_paper(n_loci: int = 450_000, missing: float = 0) -> tuple[AnnData, co.RegionSets]:
+    """657 samples in float32, 4 targets, 2,246 sets of 13,000 regions that hold about one locus each."""
+    rng = np.random.default_rng(1)
+    chromosomes = pd.Categorical.from_codes(np.arange(n_loci) * 22 // n_loci, [f"chr{i + 1}" for i in range(22)])
+    positions = np.cumsum(rng.geometric(np.where(rng.random(n_loci) < 0.6, 1 / 150, 1 / 15_000)))
+    values = rng.random((657, n_loci), np.float32)
+    values[values < missing] = np.nan
+    adata = assay(values, {"chromosome": chromosomes, "start": positions, "end": positions + 1})
+    adata.obs[["a", "b", "c", "d"]] = rng.standard_normal((657, 4))
+    sets = {}
+    for i in range(2246):
+        near = rng.integers(0, n_loci, 13_000)
+        starts = (positions[near] + rng.integers(-1500, 1000, len(near))).clip(0)
+        sets[f"set{i}"] = pd.DataFrame({"chromosome": chromosomes[near], "start": starts, "end": starts + 500})
+    return adata, co.RegionSets(sets)
+
+
+def methylmix(n_features: int, n_tumours: int) -> MuData:
+    """Functional features of one to three states, and 20 normals."""
+    rng = np.random.default_rng(2)
+    n_states, shape = rng.choice([1, 2, 3], n_features, p=[0.3, 0.55, 0.15]), (n_tumours + 20, n_features)
+    state = (rng.random(shape) < rng.uniform(0.1, 0.5, n_features)) * rng.integers(1, 3, shape).clip(0, n_states - 1)
+    state[n_tumours:] = 0
+    mean = rng.uniform(0.1, 0.25, n_features) + state * rng.uniform(0.2, 0.33, n_features)
+    precision = rng.uniform(20, 80, n_features)
+    beta = rng.beta(mean * precision, (1 - mean) * precision)
+    rna = rng.standard_normal(shape) - (beta - beta.mean(axis=0)) / beta.std(axis=0)
+    types = pd.DataFrame({"sample_type": ["tumor"] * n_tumours + ["normal"] * 20}, assay(beta[:, :1]).obs_names)
+    return co.io.cohort({"methylation": assay(beta), "rna": assay(rna[:n_tumours])}, samples=types)

@@ -1,0 +1,137 @@
+"""Time the three methods on one core, warm, beside their peers.
+
+    python benchmarks/run.py [--large] [--no-r] [NAME ...]
+
+The peers are the R packages, where they are installed. Where R would take hours it runs a slice, and its time is
+extrapolated. The ovarian job needs the `data` extra.
+"""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import inputs
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+import cisomics as co
+
+# Our seconds, the peer's seconds (None if it is not there), and what the peer was.
+Timing = tuple[float, float | None, str]
+TARGETS = ["a", "b", "c", "d"]
+
+
+def best_of(call: Callable[[], object], repeats: int = 3) -> float:
+    """Time the fastest of a few calls; the first also compiles or loads the kernels."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def time_r(package: str, tables: dict[str, pd.DataFrame]) -> list[float] | None:
+    """Run a package's script on these tables and return the seconds that it prints."""
+    has_r = shutil.which("Rscript") and "--no-r" not in sys.argv
+    if not has_r or subprocess.run(["Rscript", "-e", f"library({package})"], capture_output=True).returncode:
+        return None
+    with TemporaryDirectory() as folder:
+        for name, table in tables.items():
+            table.to_csv(Path(folder) / f"{name}.tsv", sep="\t", index=False, na_rep="NA")
+        script = Path(__file__).parent / "peers" / f"{package.lower()}.R"
+        done = subprocess.run(["Rscript", script, folder], capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(f"{script.name} failed:\n{done.stderr}")
+    return [float(seconds) for seconds in done.stdout.splitlines()[-1].split()]
+
+
+def cocoa_small() -> Timing:
+    """Score 40 sets on 200 x 50,000 for 4 targets, with 20 permutations."""
+    adata, sets = inputs.cocoa_small()
+    ours = best_of(lambda: co.tl.cocoa(adata, sets, TARGETS, n_permutations=20, n_jobs=1))
+    regions = pd.concat(
+        pd.DataFrame({"region_set": name, "chromosome": "chr1", "start": own.starts, "end": own.ends})
+        for name in sets
+        for own in [sets.intervals(name)]
+    )
+    theirs = time_r("COCOA", {"signal": adata.to_df(), "targets": adata.obs, "loci": adata.var, "regions": regions})
+    return ours, theirs and theirs[0], "R"
+
+
+def cocoa_paper(missing: float = 0, metric: str = "cov") -> Timing:
+    """Score 2,246 sets on 657 x 450,000 for 4 targets, with 300 permutations."""
+    adata, sets = inputs.cocoa_paper(missing=missing)
+    ours = best_of(lambda: co.tl.cocoa(adata, sets, TARGETS, metric=metric, n_permutations=300, n_jobs=1), 2)
+    columns = np.ones((adata.n_obs, 1204), np.float32)
+    with threadpool_limits(1):
+        return ours, best_of(lambda: adata.X.T @ columns, 1), "bare matrix product"
+
+
+def methylmix(n_features: int, n_tumours: int, r_features: int) -> Timing:
+    """Filter and fit functional features."""
+    mdata = inputs.methylmix(n_features, n_tumours)
+    ours = best_of(lambda: co.tl.methylmix(mdata, n_jobs=1), 2)
+    beta, rna = (mdata[name][:, :r_features].to_df().reset_index() for name in ("methylation", "rna"))
+    theirs = time_r("MethylMix", {"tumours": beta[:n_tumours], "normals": beta[n_tumours:], "rna": rna})
+    return ours, theirs and theirs[0] * n_features / r_features, f"R, extrapolated from {r_features} features"
+
+
+def iprofun_ovarian() -> Timing:
+    """Run the paper's cohort with 100 permutations."""
+    mdata, components = co.datasets.ovarian(), ["PC1", "PC2", "PC3"]
+    ours = best_of(lambda: co.tl.iprofun(mdata, covariates=components, n_jobs=1))
+    tables = {name: pd.concat([own.var[["gene"]], own.to_df().T], axis=1) for name, own in mdata.mod.items()}
+    tables["phospho"].insert(1, "site", mdata["phospho"].var_names)
+    tables |= {f"{name}_covariates": mdata[name].obs[components].T for name in ("rna", "protein", "phospho")}
+    theirs = time_r("iProFun", tables)
+    return ours, theirs and theirs[0] + 100 * theirs[1], "R, extrapolated from 1 permutation"
+
+
+def iprofun_large() -> Timing:
+    """Run 10,000 genes with about 20,000 CpGs and 20,000 sites on 120 tumours, with 100 permutations."""
+    mdata, _ = co.datasets.simulate(n_samples=120, n_genes=10_000)
+    return best_of(lambda: co.tl.iprofun(mdata, covariates=["age", "purity"], n_jobs=1), 1), None, ""
+
+
+JOBS = {
+    "cocoa": cocoa_small,
+    "methylmix-250": partial(methylmix, 2000, 250, 40),
+    "iprofun-ovarian": iprofun_ovarian,
+}
+LARGE_JOBS = {
+    "cocoa-paper": cocoa_paper,
+    "cocoa-paper-pearson-gaps": partial(cocoa_paper, 0.01, "pearson"),
+    "cocoa-paper-spearman": partial(cocoa_paper, 0, "spearman"),
+    "methylmix-1000": partial(methylmix, 2000, 1000, 12),
+    "methylmix-4291": partial(methylmix, 2000, 4291, 6),
+    "iprofun-10000": iprofun_large,
+}
+
+
+def main() -> None:
+    """Print a row for each job."""
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(JOBS | LARGE_JOBS))
+    parser.add_argument("--large", action="store_true", help="add the jobs at the papers' scale")
+    parser.add_argument("--no-r", action="store_true", help="leave out the R peers")
+    args = parser.parse_args()
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    print(f"{'job':26}{'cisomics':>10}{'peer':>12}{'peer / us':>11}")
+    for name in args.names or (JOBS | LARGE_JOBS if args.large else JOBS):
+        ours, theirs, peer = (JOBS | LARGE_JOBS)[name]()
+        against = f"{theirs:10,.1f} s{theirs / ours:11,.2f}  {peer}" if theirs else f"{'not run':>12}"
+        print(f"{name:26}{ours:8.3f} s{against}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
