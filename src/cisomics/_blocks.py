@@ -103,12 +103,18 @@ class Matrix:
 
     def read(self) -> Floats:
         """Return the selection as a new, writable, C-ordered array."""
+        # R's NA is a signalling NaN, at which every later operation would warn. Any arithmetic makes it quiet.
+        with np.errstate(invalid="ignore"):
+            values = np.ascontiguousarray(self._gather(), self.dtype)
+            return np.multiply(values, 1, out=values)
+
+    def _gather(self) -> np.ndarray:
         if not len(self.columns):
             return np.empty(self.shape, self.dtype)
         first, last = int(self.columns.min()), int(self.columns.max())
         if isinstance(self.source, np.ndarray):
             if last - first > 4 * len(self.columns):
-                return np.ascontiguousarray(np.asarray(self.source)[np.ix_(self.rows, self.columns)], self.dtype)
+                return np.asarray(self.source)[np.ix_(self.rows, self.columns)]
             slab, inner = np.asarray(self.source)[:, first : last + 1], self.columns - first
         else:
             # On-disk arrays take only increasing indices, and read a slice much faster than a list.
@@ -119,9 +125,7 @@ class Matrix:
                 slab = self.source[:, wanted]
             slab = slab.toarray() if sparse.issparse(slab) else np.asarray(slab)
         values = slab[self.rows]
-        if not np.array_equal(inner, np.arange(values.shape[1])):
-            values = values.take(inner, axis=1)
-        return np.ascontiguousarray(values, self.dtype)
+        return values if np.array_equal(inner, np.arange(values.shape[1])) else values.take(inner, axis=1)
 
     def read_by_feature(self) -> Floats:
         """Return the selection as features x samples in float64, the layout of the per-feature kernels."""

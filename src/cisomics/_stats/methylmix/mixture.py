@@ -22,6 +22,7 @@ _MIN_GAP = 0.1
 _MIN_SIZE = 2.5
 _MAX_PRECISION, _UNLIMITED_PRECISION = 1e4, 1e8
 _TAIL_QUANTILE = 0.05
+_FEWEST_BINS, _MOST_BINS = 64, 256
 
 
 @njit(nogil=True, cache=True, error_model="numpy", fastmath={"contract"})
@@ -107,8 +108,13 @@ def _expect(data: Floats, model: Floats, k: int, sums: Floats, work: Floats) -> 
 
 
 @njit(nogil=True, cache=True, error_model="numpy")
-def _run_em(data: Floats, edges: Ints, cap: float, model: Floats, work: Floats) -> tuple[float, int, bool]:
-    """Fit from the groups between `edges`. Return the log-likelihood, the iterations and whether EM converged."""
+def _run_em(
+    data: Floats, pooled: Floats, edges: Ints, cap: float, model: Floats, work: Floats
+) -> tuple[float, int, bool]:
+    """Start from the groups between `edges` and iterate on `pooled`.
+
+    Return the log-likelihood of `data`, the iterations, and whether EM converged.
+    """
     k, n = len(edges) - 1, edges[-1]
     sums = np.zeros((3, k))
     for c in range(k):
@@ -131,14 +137,37 @@ def _run_em(data: Floats, edges: Ints, cap: float, model: Floats, work: Floats) 
             model[A, c], model[B, c], model[WEIGHT, c] = a, b, size / n
             model[OFFSET, c] = math.log(size / n) - log_beta
             moved = max(moved, abs(a / (a + b) - before))
-        _expect(data, model, k, sums, work)
+        _expect(pooled, model, k, sums, work)
         iteration += 1
+    _expect(data, model, k, sums, work)
     log_likelihood, product = 0.0, 1.0
     for i in range(n):
         log_likelihood, product = log_likelihood + work[-2, i], product * work[-1, i]
         if product < 1e-200:
             log_likelihood, product = log_likelihood - math.log(product), 1.0
     return log_likelihood - math.log(product), iteration, moved < _MEAN_TOLERANCE
+
+
+@njit(nogil=True, cache=True)
+def _pool(x: Floats, data: Floats) -> Floats:
+    """Replace close values by one weighted point with their mean logs, which keeps the M-step exact.
+
+    Bins are even in sqrt(x) - sqrt(1 - x), on which a beta distribution is about as wide wherever its mean lies.
+    """
+    n_bins = min(max(len(x) // 8 // PADDING * PADDING, _FEWEST_BINS), _MOST_BINS)
+    if len(x) <= n_bins:
+        return data
+    low, high = math.sqrt(x[0]) - math.sqrt(1 - x[0]), math.sqrt(x[-1]) - math.sqrt(1 - x[-1])
+    scale = n_bins / (high - low + 1e-9)
+    pooled = np.zeros((3, n_bins))
+    for i, value in enumerate(x):
+        place = min(int((math.sqrt(value) - math.sqrt(1 - value) - low) * scale), n_bins - 1)
+        for row in range(3):
+            pooled[row, place] += data[row, i]
+    for place in range(n_bins):
+        for row in range(2):
+            pooled[row, place] /= max(pooled[2, place], 1)
+    return pooled
 
 
 @njit(nogil=True, cache=True)
@@ -189,9 +218,11 @@ def select_model(
     n, n_chosen, lowest = len(x), 0, np.inf
     model, work = np.empty(chosen.shape), np.empty((len(bic) + 2, data.shape[1]))
     cap, min_weight = (_MAX_PRECISION, _MIN_SIZE / n) if wide else (_UNLIMITED_PRECISION, 0.0)
+    pooled = _pool(x, data) if wide else data
     for k in range(1, len(bic) + 1):
         for start in range(3 if wide and k > 1 else 1):
-            log_likelihood, iterations, converged = _run_em(data, _start_edges(x, k, start, wide), cap, model, work)
+            edges = _start_edges(x, k, start, wide)
+            log_likelihood, iterations, converged = _run_em(data, pooled, edges, cap, model, work)
             if not (np.isfinite(log_likelihood) and _is_admissible(model, k, min_weight)):
                 continue
             score = -2 * log_likelihood + (3 * k - 1) * math.log(n)
