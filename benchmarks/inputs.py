@@ -18,7 +18,7 @@ def cocoa_small() -> tuple[AnnData, co.RegionSets]:
     """200 samples x 50,000 loci, 4 targets, 40 sets of 2,000 regions."""
     rng = np.random.default_rng(2020)
     positions = np.cumsum(rng.integers(2, 600, 50_000))
-    loci = {"chromosome": "chr1", "start": positions - 1, "end": positions}
+    loci = {"chromosome": "chr1", "start": positions, "end": positions + 1}
     adata = assay(np.ascontiguousarray(rng.beta(0.5, 0.5, (50_000, 200)).T), loci)
     adata.obs[["a", "b", "c", "d"]] = rng.standard_normal((200, 4))
     starts = rng.integers(0, positions[-1], (40, 2000))

@@ -1,18 +1,18 @@
 import numpy as np
 import pytest
-from helpers import rebuilt, run_all
+from helpers import run_all
 
 import cisomics as co
 
 
 @pytest.fixture(scope="session")
 def _small():
-    def in_float64(modality):
-        modality.X = modality.X.astype(np.float64)
-        return modality
-
     mdata, sets = co.datasets.simulate(n_samples=70, n_genes=120, n_normals=10, rng=3)
-    return rebuilt(mdata, in_float64), sets
+    for modality in mdata.mod.values():
+        modality.X = modality.X.astype(np.float64)
+    beta = mdata["methylation"].X
+    beta[np.random.default_rng(0).random(beta.shape) < 0.002] = np.nan
+    return mdata, sets
 
 
 @pytest.fixture

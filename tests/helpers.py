@@ -11,7 +11,7 @@ from anndata import AnnData
 import cisomics as co
 
 DATA = Path(__file__).parent / "data"
-DATASETS = Path(os.environ.get("CISOMICS_DATA", ""))
+DATASETS = Path(os.environ.get("CISOMICS_DATA", "")).absolute()
 REFERENCE = DATASETS.parent / "reference"
 
 needs_real_data = pytest.mark.skipif(not os.environ.get("CISOMICS_DATA"), reason="CISOMICS_DATA is not set")

@@ -24,7 +24,9 @@ def assert_models(mdata, expected):
     models = mdata.uns["iprofun"]["models"].astype({"predictor": str, "outcome": str})
     both = expected.rename(columns={"trait": "outcome"}).merge(models, on=["predictor", "outcome"], suffixes=("_r", ""))
     assert len(both) == len(expected)
-    assert_allclose(both[["prior_df", "prior_variance", "effect_variance"]], both[["prior_df_r", "prior_var", "v0"]], 1e-8)
+    assert_allclose(
+        both[["prior_df", "prior_variance", "effect_variance"]], both[["prior_df_r", "prior_var", "v0"]], 1e-8
+    )
 
 
 @pytest.mark.parametrize("flavor", ["default", "published"])

@@ -72,10 +72,9 @@ def test_mixtures_states_and_labels(case):
     fits = tsv(folder, "fits").query("selected == 1").set_index(["feature", "component"])
     states = tsv(folder, "states").set_index(["feature", "component"]).join(fits)
     labels = tsv(folder, "labels", index_col=0)
-    other_k = labels.index[adata.varm["methylmix"].loc[labels.index, "n_states"] != labels["k"]]
-    assert set(other_k) <= {"RASSF1_P244_F"}  # it has a second optimum with three states
+    assert_array_equal(adata.varm["methylmix"].loc[labels.index, "n_states"], labels["k"])
 
-    for feature, row in labels.drop(other_k).iterrows():
+    for feature, row in labels.iterrows():
         own, theirs = ours.get_group(feature), states.loc[feature]
         # R numbers components as they were started, and we number them by methylation.
         matched = theirs.iloc[[np.abs(theirs["mean"] - mean).argmin() for mean in own["a"] / (own["a"] + own["b"])]]
@@ -90,16 +89,11 @@ def test_mixtures_states_and_labels(case):
         values, expected = tumours.X[:, column], digits(row["labels_final"])
         found = matched.index.to_numpy()[tumours.layers["methylmix"][:, column]]
         assert is_monotone(found, values)
-        # R leaves some labels out of order: between components that share a DM-value, or through its flip-over bug.
+        # R leaves labels out of order between components that share a DM-value (two cells of S172).
         if is_monotone(expected, values):
             assert_array_equal(found, expected, err_msg=feature)
-        elif is_monotone(theirs["dm_value"][expected].to_numpy(), values):
-            assert_array_equal(theirs["dm_value"][found], theirs["dm_value"][expected], err_msg=feature)
         else:
-            assert feature in UNREPAIRED_BY_R
-
-
-UNREPAIRED_BY_R = set()
+            assert_array_equal(theirs["dm_value"][found], theirs["dm_value"][expected], err_msg=feature)
 
 
 @pytest.mark.parametrize("case", CASES[:-1])
@@ -108,7 +102,9 @@ def test_expression_filter_and_drivers(case):
     co.tl.methylmix(mdata, flavor="published")
     expected = tsv(folder, "regression", index_col=0)
     table = co.get.methylmix(mdata).set_index("feature")
-    assert_allclose(table.loc[expected.index, ["n", "slope", "pvalue", "r2"]], expected[["n", "slope", "p", "r2"]], 1e-8)
+    assert_allclose(
+        table.loc[expected.index, ["n", "slope", "pvalue", "r2"]], expected[["n", "slope", "p", "r2"]], 1e-8
+    )
     for column in ("functional", "driver"):
         assert set(table.index[table[column]]) == set(expected.index[expected[column] == 1])
 

@@ -5,6 +5,7 @@ import sys
 import warnings
 from argparse import Namespace
 from collections.abc import Sequence
+from typing import Any
 
 from cisomics._cli.arguments import build_parser
 
@@ -35,7 +36,7 @@ def _execute(args: Namespace) -> None:
     with output.staging(args.out) as folder:
         mdata, sets = inputs.load(args)
         print(inputs.describe(mdata), flush=True)
-        tables = {}
+        tables: dict[str, Any] = {}
         for summary, own_tables in methods.run_all(mdata, sets, args):
             print(summary, flush=True)
             tables |= own_tables

@@ -86,7 +86,7 @@ def _first_column(mods: Sequence[Modality], name: str) -> pd.Series:
 
 
 def strata_codes(mod: Modality, name: str, samples: pd.Index) -> np.ndarray:
-    """Number the groups of a column. Samples without a label form a group of their own."""
+    """Give each group of a column a number. Samples without a label form a group of their own."""
     column = mod.column(name)[samples].astype("category").cat.remove_unused_categories()
     check_groups(column)
     return column.cat.codes.to_numpy(np.int64)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,9 +14,8 @@ from cisomics._genome import Intervals, canonical_build, gene_links
 from cisomics._messages import examples, suggest
 from cisomics._types import Bools
 
-Data = AnnData | MuData
-Mask = str | Sequence[bool] | Bools | pd.Series | None
-Setting = TypeVar("Setting")
+Data: TypeAlias = AnnData | MuData
+Mask: TypeAlias = str | Sequence[bool] | Bools | pd.Series | None
 
 
 @dataclass(frozen=True)
@@ -153,7 +152,7 @@ def editable(data: Data, *, copy: bool) -> Data:
     return data.copy() if copy else data
 
 
-def for_modality(setting: Setting | Mapping[str, Setting], mod: Modality) -> Setting | None:
+def for_modality(setting: Any, mod: Modality) -> Any:
     """Resolve an argument that is one value, or a mapping from modalities to values."""
     if not isinstance(setting, Mapping):
         return setting

@@ -1,14 +1,14 @@
 """Sample orders that the user supplies in place of drawn permutations."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from cisomics._types import Ints
 
-Orders = np.ndarray | Sequence[Sequence[Any]] | pd.DataFrame
+Orders: TypeAlias = np.ndarray | Sequence[Sequence[Any]] | pd.DataFrame
 
 
 def explicit_orders(orders: Orders, samples: pd.Index) -> Ints:

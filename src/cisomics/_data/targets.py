@@ -81,7 +81,7 @@ def _phenotype_samples(mod: Modality, column: pd.Series) -> pd.Index:
     """Use the tumours, unless the column does not vary among them, as when it tells tumours from normals."""
     tumours = default_samples(mod, None)
     others = column.drop(tumours).dropna()
-    if column[tumours].nunique() > 1 or others.isin(column[tumours]).all():
+    if len(column[tumours].dropna().unique()) > 1 or others.isin(column[tumours]).all():
         return tumours
     logger.info("Target %r does not vary among the tumours, so normals are used too.", column.name)
     return mod.samples[(sample_types(mod) != "control").to_numpy()]

@@ -75,8 +75,9 @@ class Intervals:
         if wrong.any():
             row = int(wrong.argmax())
             place = name_row(row) if name_row else f"{source}, row {str(frame.index[row])!r}"
+            chromosome = frame[found["chromosome"]].iloc[row]
             msg = (
-                f"{place}: {frame[found['chromosome']].iloc[row]}:{starts[row]:.0f}-{ends[row]:.0f} is not an interval. "
+                f"{place}: {chromosome}:{starts[row]:.0f}-{ends[row]:.0f} is not an interval. "
                 "Each needs a chromosome, a start of 0 or more, and an end not before its start."
             )
             raise ValueError(msg)

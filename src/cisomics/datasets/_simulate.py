@@ -78,8 +78,7 @@ def simulate(
     var = pd.concat([promoters.cpgs.var, distal.var], ignore_index=True)
     var.index = pd.Index([f"cg{number:08d}" for number in range(len(var))])
     order = np.lexsort((var["start"], var["chromosome"].str[3:].astype(int)))
-    beta = np.hstack([promoters.cpgs.values, distal.values])[:, order].astype(np.float32, order="C")
-    beta[generator.random(beta.shape, np.float32) < 0.002] = np.nan
+    beta = np.hstack([promoters.cpgs.beta, distal.beta])[:, order].astype(np.float32, order="C")
     assays = {
         "methylation": _assay(beta, clinical.index, var.iloc[order]),
         "cna": _assay(cna[:n_samples], clinical.index[:n_samples], genes),
@@ -99,7 +98,7 @@ def simulate(
 
 @dataclass(frozen=True)
 class _CpGs:
-    values: Floats
+    beta: Floats
     var: pd.DataFrame
 
 

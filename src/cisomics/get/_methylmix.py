@@ -86,12 +86,14 @@ def dm_values(data: _data.Data, *, mod: str | None = None, key: str = "methylmix
     states = np.asarray(holder.layers[key])[np.ix_(rows, columns)]
     values = np.where(states >= 0, _by_state(mixtures, "dm_value")[np.arange(len(columns)), states], np.nan)
 
-    obs = holder.obs.iloc[rows]
+    obs = pd.DataFrame(holder.obs).iloc[rows]
     inherited = data.obs.columns.difference(obs.columns, sort=False)
     obs = obs.join(data.obs[inherited]) if len(inherited) else obs.copy()
     genes = drivers.dropna(subset="gene").groupby("feature")["gene"].agg(";".join)
-    var = holder.var.iloc[columns].assign(
-        gene=genes.astype(object), direction=mixtures["direction"], prevalence=mixtures["prevalence"]
+    var = (
+        pd.DataFrame(holder.var)
+        .iloc[columns]
+        .assign(gene=genes.astype(object), direction=mixtures["direction"], prevalence=mixtures["prevalence"])
     )
     genome = holder.uns.get("genome", data.uns.get("genome"))
     uns = {} if genome is None else {"genome": genome}

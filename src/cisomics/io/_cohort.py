@@ -16,6 +16,8 @@ from cisomics.io._samples import read_samples
 from cisomics.io._table import FilePath
 
 _GENE_LEVEL = ("rna", "protein", "cna", "mutation", "methylation", "atac")
+_GIVEN_TYPE = "sample_type_given"
+_NUMBERS_AS_OBJECTS = ("integer", "floating", "mixed-integer-float")
 _TCGA_SAMPLE_CODE = r"^TCGA[-.]\w\w[-.]\w{4}[-.]([012])\d"
 _TCGA_TYPES = {"0": "tumor", "1": "normal", "2": "control"}
 
@@ -48,8 +50,9 @@ def cohort(
 
     Returns
     -------
-    The cohort, with the clinical table in `.obs` and `sample_type` spelled `tumor`, `normal` or `control`. Every
-    modality has `.var["gene"]`: a site such as `AKT1-S473` gets its gene.
+    The cohort, with the clinical table in `.obs` and `sample_type` spelled `tumor`, `normal` or `control` (labels
+    that this replaces move to `sample_type_given`). Every modality has `.var["gene"]`: a site such as `AKT1-S473`
+    gets its gene.
 
     Examples
     --------
@@ -135,6 +138,9 @@ def _sample_columns(table: pd.DataFrame | None, type_column: str | None, names: 
     if type_column is not None:
         stated = _data.normalise_sample_types(table[type_column])
         types = stated.where(stated.notna(), types)
+    given = table.get(_data.SAMPLE_TYPE, types).astype(object)
+    if (given.notna() & (given != types)).any():
+        table = table.rename(columns={_data.SAMPLE_TYPE: _GIVEN_TYPE})
     if types.notna().any():
         table = table.copy().assign(**{_data.SAMPLE_TYPE: types})
     # HDF5 and Zarr read "/" as a folder.
@@ -169,6 +175,3 @@ def _matched(table: pd.DataFrame, names: pd.Index) -> pd.DataFrame:
         elif isinstance(column.dtype, pd.Float64Dtype) or pd.api.types.infer_dtype(column) in _NUMBERS_AS_OBJECTS:
             aligned[name] = column if column.dtype.kind == "i" else column.to_numpy(float, na_value=float("nan"))
     return aligned
-
-
-_NUMBERS_AS_OBJECTS = ("integer", "floating", "mixed-integer-float")

@@ -10,12 +10,13 @@ from numpy.typing import DTypeLike
 
 from cisomics._genome import coordinate_columns
 from cisomics._messages import examples, warn
-from cisomics.io._table import MISSING, FilePath, TextTable, decimal_mark, is_number, text_column
+from cisomics.io._table import MISSING, FilePath, TextTable, decimal_mark, is_number, summary_rows, text_column
 
 _GENE_COLUMN = r"gene|genes|gene.?symbol|gene.?name|hugo.?symbol|symbol"
 # Columns that describe features. Some hold numbers, and would otherwise pass for samples.
 _OTHER_ANNOTATIONS = (
-    r"(entrez|ncbi)?.?gene.?id|entrez(.?id)?|locus(.?id)?|cytoband|strand|description|name|position|pos|mapinfo|width"
+    r"((entrez|ncbi)?.?gene|transcript).?id|entrez(.?id)?|locus(.?id)?"
+    r"|cytoband|strand|description|name|position|pos|mapinfo|width"
 )
 _PROBE_ID = r"cg\d{8}.*|ENSG\d{11}.*"
 _SPREADSHEET_DATE = r"\d{1,2}-(?:Mar|Sep|Dec|Oct|Feb|Nov|Apr)"
@@ -69,11 +70,12 @@ def read_matrix(
     if (features == "").any():
         msg = f"{table.place_of_row(line, int((features == '').argmax()))}: the row has values but no feature name."
         raise ValueError(msg)
-    values = np.empty((len(samples), len(parsed)), dtype)
+    kept = np.flatnonzero(~summary_rows(features, table))
+    values = np.empty((len(samples), len(kept)), dtype)
     for row, column in enumerate(samples):
-        values[row] = parsed[str(column)].to_numpy()
+        values[row] = parsed[str(column)].to_numpy()[kept]
     var = pd.DataFrame({name: _annotation(parsed, column, name, table, line) for column, name in annotations.items()})
-    var = _name_features(var.reindex(features.index), features, table)
+    var = _name_features(var.reindex(kept), features[kept], table)
     return AnnData(values, obs=pd.DataFrame(index=pd.Index(list(samples.values()), dtype=str)), var=var)
 
 

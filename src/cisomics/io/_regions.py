@@ -16,8 +16,9 @@ from cisomics.io._samples import read_samples
 from cisomics.io._table import FilePath, TextTable, is_number
 
 _BED_NAME = r"(?i)(.+?)\.(bed|narrowPeak|broadPeak|gappedPeak)(\.gz|\.bz2|\.zst)?"
+_POSITION_LIKE = r"[-+]?\d[\d\s,.eE+-]*"
 _BUILD = r"hg\d\d|mm\d{1,2}|rn\d|dm\d|ce\d\d"
-_BED_PREAMBLE = r"track\b|browser\b|#(?!\s*(?i:chr(?:om(?:osome)?)?)\W)"
+_BED_PREAMBLE = r"track\b|browser\b|#(?!(?i:(?=.*start\b)(?=.*(?:end|stop)\b)))"
 
 
 def read_region_sets(
@@ -98,9 +99,9 @@ def _metadata(files: list[Path], encoding: str) -> pd.DataFrame:
     indexes = {}
     for folder in {_collection(file) for file in files if file.parent.name == "regions"}:
         index = folder / "index.txt"
-        if index.is_file() and len((table := TextTable.open(index, encoding=encoding, sep=None)).head) > 1:
-            if table.width > 1:
-                indexes[folder] = read_samples(index, index_column="filename", encoding=encoding).to_dict("index")
+        table = TextTable.open(index, encoding=encoding, sep=None) if index.is_file() else None
+        if table and len(table.head) > 1 and table.width > 1:
+            indexes[folder] = read_samples(index, index_column="filename", encoding=encoding).to_dict("index")
     return pd.DataFrame(
         indexes.get(_collection(file), {}).get(file.name, {})
         | {"collection": _collection(file).name, "filename": file.name}
@@ -128,7 +129,7 @@ def _bed_layout(table: TextTable) -> tuple[int, list[int], int]:
             below = table.head[place + 1][1] if place + 1 < len(table.head) else []
             shift = len(below) == len(fields) + 1 and bool(below[-1]) and not is_number(below[1])  # R's row names
             return line, [list(names).index(name) + shift for name in named.values()], len(below)
-        if any(is_number(field) for field in fields[1:3]) and len(fields) >= 3:
+        if len(fields) >= 3 and any(re.fullmatch(_POSITION_LIKE, field) for field in fields[1:3]):
             return line - 1, [0, 1, 2], len(fields)
     if table.head:
         line, fields = table.head[0]

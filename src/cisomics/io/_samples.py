@@ -4,10 +4,7 @@ import pandas as pd
 import pyarrow as pa
 
 from cisomics._messages import examples, suggest
-from cisomics.io._table import MISSING, FilePath, TextTable, decimal_mark, is_number, text_column
-
-# cBioPortal describes its columns in lines as wide as the table, above the header.
-_CBIOPORTAL_LINE = r"#(?:(?:Patient|Sample) Identifier|Identifier to uniquely|(?:STRING|NUMBER|\d+)\t)"
+from cisomics.io._table import MISSING, FilePath, TextTable, decimal_mark, is_number, summary_rows, text_column
 
 
 def read_samples(
@@ -34,7 +31,7 @@ def read_samples(
     The table, indexed by sample. Sample names stay text. Columns of numbers are numeric, TRUE and FALSE are
     boolean, and the rest are text. `NA`, empty cells and words such as `[Not Available]` are missing.
     """
-    table = TextTable.open(path, encoding=encoding, sep=sep, preamble=_CBIOPORTAL_LINE)
+    table = TextTable.open(path, encoding=encoding, sep=sep)
     line, names = table.header()
     if index_column is not None and index_column not in names:
         msg = f"{table.path} has no column {index_column!r}. {suggest(index_column, names)}"
@@ -54,8 +51,18 @@ def read_samples(
         msg = f"{table.path}, line {line}: columns {examples(labels[labels.duplicated()])} are repeated. Rename them."
         raise ValueError(msg)
     mark = decimal_mark(table, decimal)
-    frame = pd.DataFrame({label: _typed(text, mark) for label, text in zip(labels, kept.values(), strict=True)})
-    return frame.reindex(samples.index).set_axis(pd.Index(samples.to_numpy(), dtype=str))
+    samples = samples[~summary_rows(samples, table)]
+    texts = {label: text[samples.index] for label, text in zip(labels, kept.values(), strict=True)}
+    frame = pd.DataFrame({label: _typed(text, mark) for label, text in texts.items()}, index=samples.index)
+    for label in frame.select_dtypes(exclude=["number", "boolean"]) if decimal is None else ():
+        if all(is_number(value, ",") for value in frame[label].dropna()):
+            row = int(texts[label].str.contains(",").idxmax())
+            msg = (
+                f"{table.place_of_row(line, row)}: column {label!r} has {texts[label][row]!r}. If the comma is a "
+                'decimal mark, pass `decimal=","`; to keep the column as text, pass `decimal="."`.'
+            )
+            raise ValueError(msg)
+    return frame.set_axis(pd.Index(samples.to_numpy(), dtype=str))
 
 
 def _typed(text: pd.Series, decimal: str) -> pd.Series:

@@ -18,6 +18,8 @@ import pyarrow as pa
 from pyarrow import compute
 from pyarrow import csv as arrow_csv
 
+from cisomics._messages import examples, warn
+
 FilePath = str | PathLike[str]
 
 _MISSING_WORDS = (
@@ -25,6 +27,7 @@ _MISSING_WORDS = (
     *("[Not Available]", "[Not Applicable]", "[Not Evaluated]", "[Unknown]", "[Discrepancy]"),
 )
 MISSING = sorted({spell(word) for word in _MISSING_WORDS for spell in (str, str.lower, str.upper)})
+_SUMMARY_ROWS = ("total", "grand total", "sum", "mean", "average", "median", "stddev")
 _SEPARATORS = ("\t", ";", ",", " ")
 _HEAD_LINES = 200
 _MAX_LINE = 1 << 24
@@ -94,7 +97,11 @@ class TextTable:
         if not candidates:
             msg = f"No line of {self.path} looks like a header that names its {self.width} columns."
             raise ValueError(msg)
-        line, names = self.head[candidates[0]]
+        # "#id" can start a header, but "# " starts a comment, as do cBioPortal's several lines of "#".
+        corners = [self.head[i][1][0] for i in candidates]
+        comment = "#" if all(corner.startswith("#") for corner in corners[:2]) else "# "
+        skipped = next((place for place, corner in enumerate(corners) if not corner.startswith(comment)), 0)
+        line, names = self.head[candidates[skipped]]
         while len(names) > self.width and not names[-1]:
             names = names[:-1]
         return line, ["", *names] if len(names) == self.width - 1 else names
@@ -116,7 +123,9 @@ class TextTable:
                         block_size=_MAX_LINE,
                         use_threads=False,
                     ),
-                    arrow_csv.ParseOptions(delimiter=self.sep, newlines_in_values=True, invalid_row_handler=on_ragged_row),
+                    arrow_csv.ParseOptions(
+                        delimiter=self.sep, newlines_in_values=True, invalid_row_handler=on_ragged_row
+                    ),
                     arrow_csv.ConvertOptions(
                         column_types={str(column): kind for column, kind in types.items()},
                         include_columns=list(map(str, types)),
@@ -167,7 +176,7 @@ _REMOVE_TEXT = "Write missing values as NA or leave them empty, and remove rows 
 def is_number(text: str, decimal: str = ".") -> bool:
     """Say whether text is a number with this decimal mark."""
     mark = re.escape(decimal)
-    return bool(re.fullmatch(rf"[-+]?((\d+{mark}?\d*|{mark}\d+)(e[-+]?\d+)?|inf(inity)?)", text, re.IGNORECASE))
+    return bool(re.fullmatch(rf"[-+]?((\d+{mark}?\d*|{mark}\d+)(e[-+]?\d+)?|inf(inity)?)", text, re.I | re.ASCII))
 
 
 def decimal_mark(table: TextTable, given: str | None) -> str:
@@ -177,6 +186,14 @@ def decimal_mark(table: TextTable, given: str | None) -> str:
     cells = [cell for _, fields in table.head for cell in fields[1:]] if table.sep == ";" else []
     has_commas, has_points = (any(mark in cell and is_number(cell, mark) for cell in cells) for mark in ",.")
     return "," if has_commas and not has_points else "."
+
+
+def summary_rows(names: pd.Series, table: TextTable) -> pd.Series:
+    """Mark, with a warning, the totals and averages that spreadsheets and pipelines add to a table."""
+    is_summary = names.str.lower().isin(_SUMMARY_ROWS)
+    if is_summary.any():
+        warn(f"{table.path}: leaving out the summary rows {examples(names[is_summary])}.")
+    return is_summary
 
 
 def text_column(table: pa.Table, column: int) -> pd.Series:

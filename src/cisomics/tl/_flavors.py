@@ -18,6 +18,7 @@ _PRESETS: dict[str, dict[str, tuple[Any, ...]]] = {
         "site_choice": ("sidak", "f_test"),
         "floor_effect_variance": (True, False),
         "shuffle": ("residuals", "values"),
+        "drop_cna_placeholders": (True, False),
     },
 }
 _FLAVORS = ("default", "published")

@@ -45,6 +45,7 @@ def iprofun(
     site_choice: SiteChoice | None = None,
     floor_effect_variance: bool | None = None,
     shuffle: stats.Shuffle | None = None,
+    drop_cna_placeholders: bool | None = None,
     mask_obs: _data.Mask = None,
     mask_var: _data.Mask | Mapping[str, _data.Mask] = None,
     rng: Seed = 0,
@@ -88,7 +89,7 @@ def iprofun(
     tolerance
         EM stops once the pattern shares change by no more than this in sum, or after 5,000 updates.
     flavor
-        Presets `site_choice`, `floor_effect_variance` and `shuffle`.
+        Presets the next four arguments.
     site_choice
         For a gene with several outcome features: each predictor's best, corrected for their number (`"sidak"`,
         default), or the best by an F-test of all predictors, uncorrected (`"f_test"`, published).
@@ -96,6 +97,8 @@ def iprofun(
         Whether effects are assumed at least as large as their typical standard error (default; not as published).
     shuffle
         Permute an outcome's `"residuals"` on the covariates (default) or its `"values"` (published).
+    drop_cna_placeholders
+        Whether `cna` log ratios under -10, far beyond all others, count as missing (default; not as published).
     mask_obs
         The samples to use; by default the tumours.
     mask_var
@@ -138,16 +141,25 @@ def iprofun(
         raise TypeError(msg)
     mdata = _data.editable(mdata, copy=copy)
     _data.check_key(mdata, key_added)
-    limits = {"tolerance": tolerance, "min_posterior": min_posterior, "max_efdr": max_efdr, "max_fwer": max_fwer}
+    limits: dict[str, Any] = {
+        "tolerance": tolerance,
+        "min_posterior": min_posterior,
+        "max_efdr": max_efdr,
+        "max_fwer": max_fwer,
+    }
     check_fractions(**limits)
     check_count("n_permutations", n_permutations, 0, MAX_PERMUTATIONS)
     presets = {"site_choice": site_choice, "floor_effect_variance": floor_effect_variance, "shuffle": shuffle}
-    settings = stats.Settings(**resolve_flavor("iprofun", flavor, **presets), **limits)
+    options = resolve_flavor("iprofun", flavor, **presets, drop_cna_placeholders=drop_cna_placeholders)
+    drop_cna_placeholders = options.pop("drop_cna_placeholders")
+    settings = stats.Settings(**options | limits)
     workers, seed = count_workers(n_jobs), resolve_seed(rng)
     causes, effects = _modalities(mdata, predictors, outcomes)
     predictor_names, outcome_names = [mod.name for mod in causes], [mod.name for mod in effects]
     directions = [_direction(direction, mod) for mod in causes]
     _check_permutations(permutations, outcome_names)
+    for name in _data.as_names(fwer_predictors):
+        check_choice("fwer_predictors", name, dict.fromkeys([*predictor_names, "mutation"]))
 
     pairs = [mod.genes(_data.for_modality(mask_var, mod)) for mod in causes]
     predictor_genes = pd.concat([own["gene"] for own in pairs])
@@ -167,12 +179,15 @@ def iprofun(
     by_fwer = [name in _data.as_names(fwer_predictors) for name in predictor_names]
     used = pd.Index(sorted({sample for outcome in measured for sample in outcome.samples}))
     matrices = [mod.matrix(used, _data.for_modality(layer, mod)).in_memory() for mod in causes]
+    if drop_cna_placeholders and "cna" in predictor_names:
+        kind = predictor_names.index("cna")
+        matrices[kind] = inputs.without_placeholders(matrices[kind], used)
     averageable = [None if is_small else matrix for matrix, is_small in zip(matrices, by_fwer, strict=True)]
     links = inputs.group_crowded_genes(links, averageable, measured)
     genes = pd.Index(links["gene"].unique())
     design = inputs.make_design(links, genes)
     uses_mixture = [
-        not is_small and _has_enough(name, count)
+        not is_small and _has_enough(name, int(count))
         for name, is_small, count in zip(predictor_names, by_fwer, np.bincount(design.types), strict=True)
     ]
     traits = [
@@ -203,6 +218,7 @@ def iprofun(
         "fwer_predictors": [name for name, mixed in zip(predictor_names, uses_mixture, strict=True) if not mixed],
         "covariates": {mod.name: _data.as_names(_data.for_modality(covariates, mod)) for mod in effects},
         "alternative_proportion": {trait.name: trait.proportion for trait in traits},
+        "drop_cna_placeholders": drop_cna_placeholders,
         "layer": layer,
         "n_permutations": max(len(trait.orders) for trait in traits),
         "explicit_permutations": permutations is not None,
@@ -246,7 +262,7 @@ def _modalities(
 
 
 def _direction(setting: Any, mod: _data.Modality) -> stats.Direction:
-    direction = _data.for_modality(setting, mod) or ("positive" if mod.name == "cna" else "consistent")
+    direction: Any = _data.for_modality(setting, mod) or ("positive" if mod.name == "cna" else "consistent")
     check_choice("direction", direction, get_args(stats.Direction))
     return direction
 

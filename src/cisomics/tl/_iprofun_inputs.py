@@ -8,12 +8,14 @@ import pandas as pd
 
 from cisomics import _data
 from cisomics._blocks import Matrix
-from cisomics._messages import logger
+from cisomics._messages import examples, logger, warn
 from cisomics._stats import iprofun as stats
 from cisomics._stats.permutations import draw_permutations
 from cisomics._types import Ints
 
 _SAMPLES_PER_PREDICTOR = 5
+# A thousandth of the normal copy number is no measurement. The second bound spares tables in other units.
+_LOWEST_LOG_RATIO, _TIMES_LARGE_CHANGE = -10, 20
 
 
 @dataclass(frozen=True)
@@ -71,10 +73,27 @@ def link_predictors(
     return links.sort_values(["gene", "kind", "feature"], kind="stable", ignore_index=True)
 
 
+def without_placeholders(matrix: Matrix, samples: pd.Index) -> Matrix:
+    """Make missing the impossibly low log ratios that copy-number callers write for the log of zero coverage.
+
+    One such value has so much leverage that it flattens a gene's slope.
+    """
+    values = matrix.read()
+    if (impossible := values < _LOWEST_LOG_RATIO).any():
+        impossible &= values < -_TIMES_LARGE_CHANGE * np.quantile(np.abs(values[np.isfinite(values)]), 0.9)
+    if impossible.any():
+        warn(
+            f"{impossible.sum():,} copy-number log ratios in samples {examples(samples[impossible.any(axis=1)])} are "
+            f"impossibly low (down to {values[impossible].min():.4g}), and are treated as missing."
+        )
+        values[impossible] = np.nan
+    return Matrix.of(values)
+
+
 def group_crowded_genes(
     links: pd.DataFrame, matrices: Sequence[Matrix | None], outcomes: Sequence[Outcome]
 ) -> pd.DataFrame:
-    """Number the predictors, as `unit`. Features share one where their gene has more than a fifth of the samples.
+    """Give each predictor a `unit` number. Features share one where a gene has more than a fifth of the samples.
 
     A type whose matrix is `None` is never averaged.
     """
@@ -85,7 +104,7 @@ def group_crowded_genes(
     leaders, kinds, positions = np.arange(len(links)), links["kind"].to_numpy(), links["position"].to_numpy()
     for gene in np.flatnonzero(excesses > 0):
         rows, excess = np.arange(bounds[gene], bounds[gene + 1]), excesses[gene]
-        for kind in np.argsort(-np.bincount(kinds[rows]), kind="stable"):
+        for kind in np.argsort(-np.bincount(kinds[rows]), kind="stable").tolist():
             own, matrix = rows[kinds[rows] == kind], matrices[kind]
             if matrix is not None and excess > 0 and len(own) > 1:
                 n_groups = max(1, len(own) - excess)

@@ -20,7 +20,9 @@ def association_table(
     """Return a row per predictor feature, gene and outcome."""
     columns = dict(results.columns)
     chosen = np.nan_to_num(columns.pop("site"), nan=-1).astype(np.int64)
-    sites = np.array([np.append(names, None)[rows] for names, rows in zip(site_names, chosen, strict=True)])
+    sites = np.array(
+        [np.array([*names, None], dtype=object)[rows] for names, rows in zip(site_names, chosen, strict=True)]
+    )
     reasons = np.array([_reasons(design, trait, results, index) for index, trait in enumerate(traits)])
 
     merged = links[links["unit"].duplicated(keep=False)]

@@ -114,7 +114,7 @@ def _cover(
 
     def work(regions: Intervals) -> tuple[Any, dict[str, float]]:
         overlap = index.overlap(regions)
-        coverage = {
+        coverage: dict[str, Any] = {
             "n_regions": len(overlap.offsets) - 1,
             "n_loci": np.count_nonzero(np.diff(np.sort(overlap.loci), prepend=-1)),
             "n_regions_total": len(regions),

@@ -1,4 +1,4 @@
-"""The two tests of a region set: is it related to the target at all, and more than the rest of the genome?"""
+"""The two tests of a region set: whether it is related to the target at all, and more than the genome is."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

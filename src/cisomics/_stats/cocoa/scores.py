@@ -48,6 +48,7 @@ class MeanScorer:
     def describe(overlap: Overlap, weighting: Weighting) -> tuple[Ints, Floats]:
         """Return one set's distinct loci, in rising order, and their weights."""
         sizes = np.diff(overlap.offsets)
+        weights: Floats
         if weighting == "region":
             weights = np.repeat(1 / sizes, sizes)
         else:
@@ -194,13 +195,13 @@ def _weighted_sums(
 def _group_medians(offsets: Ints, starts: Ints, flat: Floats, width: int) -> Floats:
     """Return columns x groups. A sorting network orders every column of a group at once."""
     medians = np.empty((width, len(offsets) - 1), flat.dtype)
+    ordered = np.empty((np.max(offsets[1:] - offsets[:-1]), width), flat.dtype)
     for group in range(len(offsets) - 1):
         size = offsets[group + 1] - offsets[group]
         if size == 1:
             for column in range(width):
                 medians[column, group] = flat[starts[offsets[group]] + column]
             continue
-        ordered = np.empty((size, width), flat.dtype)
         for member in range(size):
             values = flat[starts[offsets[group] + member] :]
             for column in range(width):

@@ -7,6 +7,7 @@ from cisomics._types import Floats, Ints
 
 _MIN_SKEW = 0.01
 _MIN_DRAWS_TO_FIT = 10
+_MIN_DRAWS_FOR_RAW_FIT, _DRAWS_TO_TRUST_RAW_FIT = 200, 1000
 
 
 def count_reaching(observed: Floats, null: Floats) -> Ints:
@@ -47,6 +48,11 @@ def log_pearson3_pvalue(observed: Floats, null: Floats) -> Floats:
     with np.errstate(invalid="ignore", divide="ignore"):
         fitted = pearson3_tail(np.log(observed, dtype=np.float64), np.log(null, dtype=np.float64))
     reaching, n = count_reaching(observed, null), null.shape[-1]
+    if n >= _MIN_DRAWS_FOR_RAW_FIT:
+        # A strong effect that a set's loci share skews its log null to the left. The fit cannot follow, and p would
+        # rise with the effect. So beyond every null score, a fit to the raw scores may lower it.
+        raw = pearson3_tail(observed, null) * max(1, _DRAWS_TO_TRUST_RAW_FIT / n)
+        fitted = np.where(reaching == 0, np.minimum(fitted, raw), fitted)
     # Few samples allow few distinct scores, and no smooth tail fits those.
     is_plausible = special.bdtrc(reaching - 1, n, fitted) >= 1e-3
     return np.where(is_plausible & ~np.isnan(fitted), fitted, counted_pvalue(reaching, n))

@@ -31,7 +31,7 @@ class Design:
         """Return these genes' predictors x samples, and which are too incomplete to use and so made constant."""
         bounds = self.member_bounds[self.gene_bounds[genes.start] : self.gene_bounds[genes.stop] + 1]
         types, columns = (array[bounds[0] : bounds[-1]] for array in (self.feature_types, self.feature_columns))
-        values = np.empty((len(types), matrices[0].shape[0]))
+        values: Floats = np.empty((len(types), matrices[0].shape[0]))
         for kind, matrix in enumerate(matrices):
             values[types == kind] = matrix.select(columns=columns[types == kind]).read().T
         # One mostly missing CpG would otherwise take its samples from every fit of the gene.

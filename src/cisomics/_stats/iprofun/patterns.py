@@ -1,4 +1,4 @@
-"""The mixture over patterns of effects: which of the traits does each predictor affect?"""
+"""The mixture over patterns of effects: which of the traits each predictor affects."""
 
 from dataclasses import dataclass
 from functools import cache

@@ -1,4 +1,4 @@
-"""The expression filter: does a gene's expression fall as a feature's methylation rises?"""
+"""The expression filter: whether a gene's expression falls as a feature's methylation rises."""
 
 import numpy as np
 

@@ -1,0 +1,188 @@
+import gzip
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import assay
+from numpy.testing import assert_array_equal
+
+import cisomics as co
+
+MATRIX = "probe\t007\tS 2\tS3\ncg1\t0.8\t0.125\tNA\n010\t1e-2\t\t1\nNA\t0\t0.5\t0.25\n"
+CLINICAL = (
+    "id\tage\tpurity\tsmoker\tnote\n"
+    "007\t61\t0.75\tTRUE\tblock #2\nS 2\t[Not Available]\t0.5\t\tNone\nS3\t48\t1\tfalse\té\n"
+)
+BED = "chr1\t100\t200\nchrX\t0\t3000000000\n"
+
+RESAVED = {
+    "as is": lambda text: text,
+    "commas": lambda text: text.replace("\t", ","),
+    "semicolons and decimal commas": lambda text: text.replace("\t", ";").replace(".", ","),
+    "windows": lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+    "quoted": lambda text: "".join('"' + line.replace("\t", '"\t"') + '"\n' for line in text.splitlines()),
+    "title": lambda text: "Supplementary table 1, final\n\n" + text,
+    "padded title": lambda text: "Table 1" + "\t" * text.split("\n")[0].count("\t") + "\n" + text,
+    "comments": lambda text: "# made\tby\ta\tscript\tof ours\n" + text,
+    "empty rows": lambda text: text.replace("\n", "\n\n\t\t\n" + "\t" * text.split("\n")[0].count("\t") + "\n"),
+    "trailing separator": lambda text: text.replace("\n", "\t\n"),
+    "no last newline": str.rstrip,
+}
+
+
+@pytest.fixture
+def save(tmp_path):
+    def write(text, name="table.txt", encoding="utf-8"):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(gzip.compress(text.encode(encoding)) if name.endswith(".gz") else text.encode(encoding))
+        return path
+
+    return write
+
+
+def regions_of(sets, name):
+    own = sets.intervals(name)
+    return [
+        (own.chromosomes[code], start, end) for code, start, end in zip(own.codes, own.starts, own.ends, strict=True)
+    ]
+
+
+@pytest.mark.parametrize("suffix", ["", ".gz"])
+@pytest.mark.parametrize("form", RESAVED)
+def test_files_read_the_same_however_they_were_saved(save, form, suffix):
+    adata = co.io.read_matrix(save(RESAVED[form](MATRIX), "matrix.txt" + suffix))
+    assert (list(adata.obs_names), list(adata.var_names)) == (["007", "S 2", "S3"], ["cg1", "010", "NA"])
+    assert_array_equal(adata.X.T, [[0.8, 0.125, np.nan], [0.01, np.nan, 1], [0, 0.5, 0.25]])
+
+    table = co.io.read_samples(save(RESAVED[form](CLINICAL), "clinical.txt" + suffix))
+    assert (list(table.index), list(table["note"])) == (["007", "S 2", "S3"], ["block #2", "None", "é"])
+    assert_array_equal(table[["age", "purity"]], [[61, 0.75], [np.nan, 0.5], [48, 1]])
+    assert table["smoker"].tolist() == [True, pd.NA, False]
+
+    sets = co.io.read_region_sets(save(RESAVED[form](BED), "peaks.bed" + suffix))
+    assert regions_of(sets, "peaks") == [("chr1", 100, 200), ("chrX", 0, 3_000_000_000)]
+
+
+def test_the_short_header_of_r(save):
+    adata = co.io.read_matrix(save('"a" "b"\n"g1" 1 2\n"g2" 3 4\n'))
+    assert adata.to_df().to_dict() == {"g1": {"a": 1, "b": 2}, "g2": {"a": 3, "b": 4}}
+
+
+def test_columns_that_describe_features_are_not_samples(save):
+    text = "id\tGene Symbol\tEntrez_Gene_Id\tchr\tStart\tEnd\tS1\ncg1\tA;B\t7\t1\t5\t6\t0.5\ncg2\t\t\tNA\tNA\tNA\t0.1\n"
+    adata = co.io.read_matrix(save(text))
+    assert list(adata.obs_names) == ["S1"]
+    assert adata.var.loc["cg1", ["gene", "chromosome", "start", "end"]].tolist() == ["A;B", "1", 5, 6]
+    assert adata.var.loc["cg2"].isna().all()
+
+
+def test_repeats_dates_and_totals_are_reported(save):
+    with pytest.warns(UserWarning, match="dates: '1-Mar'|repeats feature|summary rows 'Total'") as caught:
+        adata = co.io.read_matrix(save("gene,S1\n1-Mar,1\n1-Mar,2\nA,3\nTotal,6\n"))
+    assert len(caught) == 3
+    assert (list(adata.var_names), list(adata.var["gene"])) == (["1-Mar", "1-Mar#2", "A"], ["1-Mar", "1-Mar", "A"])
+
+
+def test_lines_that_describe_the_columns_are_not_the_header(save):
+    table = co.io.read_samples(save("#Patient\tAge\tSex\n#STRING\tNUMBER\tSTRING\nID\tAGE\tSEX\nP1\t61\tF\n"))
+    assert table.to_dict("index") == {"P1": {"AGE": 61, "SEX": "F"}}
+    assert list(co.io.read_samples(save("#id\tage\nP1\t61\n"))) == ["age"]
+
+
+@pytest.mark.parametrize(("encoding", "rows"), [("cp1252", 0), ("cp1252", 9000), ("utf-16", 0)])
+def test_another_encoding_is_asked_for_and_then_read(save, encoding, rows):
+    path = save("id\tnote\n" + "".join(f"S{i}\tplain\n" for i in range(rows)) + "last\tcafé\n", encoding=encoding)
+    with pytest.raises(ValueError, match="`encoding`"):
+        co.io.read_samples(path)
+    assert co.io.read_samples(path, encoding=encoding).loc["last", "note"] == "café"
+
+
+@pytest.mark.parametrize(
+    ("reader", "text", "message"),
+    [
+        ("read_matrix", "", "is empty"),
+        ("read_matrix", "id\ta\tb\ng1\t1\t2\n\ng2\t3\t4\ng3\t5", "line 5: 2 fields"),
+        ("read_matrix", "id\ta\tb\ng1\t1\tlow\n", "line 2, column 3: 'low' is not a number"),
+        ("read_matrix", "id\ta\tb\ng1\t1,5\t2\n", "decimal"),
+        ("read_matrix", "id\ta\ta\ng1\t1\t2\n", "repeated"),
+        ("read_matrix", "g0\t0.1\t0.2\ng1\t1\t2\n", "header holds values"),
+        ("read_matrix", "id\tcg00000001\tcg00000002\nS1\t1\t0\n", "Transpose"),
+        ("read_matrix", "id\ta\t\tc\ng1\t1\t2\t3\n", "no sample name"),
+        ("read_matrix", "id\ta\tb\ng1\t1\t2\n\t3\t4\n", "line 3: .* no feature name"),
+        ("read_matrix", "id|a|b\ng1|1|2\n", "`sep`"),
+        ("read_matrix", "version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 1\n", "LFS pointer"),
+        ("read_samples", "id\tage\nS1\t1\nS1\t2\n", "line 3: sample 'S1' is repeated"),
+        ("read_samples", "id\tpurity\nS1\t1\nS2\t0,5\n", "line 3: column 'purity'.*decimal"),
+        ("read_region_sets", "track x\nchr1\t1\t5\nchr1\t9\t7\n", "line 3: chr1:9-7"),
+        ("read_region_sets", "chr1\t1,000\t2,000\nchr1\t1\t5\n", "line 1, column 2"),
+        ("read_region_sets", "chr1:100-200\n", "not a region"),
+    ],
+)
+def test_faults_are_named_with_file_and_line(save, reader, text, message):
+    with pytest.raises(ValueError, match=f"table.txt.*{message}"):
+        getattr(co.io, reader)(save(text))
+
+
+def test_a_cut_off_archive_is_refused(save):
+    path = save("id\ta\n" + "".join(f"g{i}\t{i}\n" for i in range(50_000)), "matrix.gz")
+    path.write_bytes(path.read_bytes()[:-2000])
+    with pytest.raises(ValueError, match="cut off"):
+        co.io.read_matrix(path)
+
+
+def test_a_lola_database(save, tmp_path):
+    save('track name="x y"\nbrowser hide\n' + BED, "hg19/tfbs/regions/a.bed")
+    save("#end\tchrom\tstart\n9\t2\t5\n", "hg19/tfbs/regions/b.narrowPeak.gz")
+    save("filename\tantibody\na.bed\tESR1\n", "hg19/tfbs/index.txt")
+    save(BED, "hg19/marks/regions/a.bed")
+    sets = co.io.read_region_sets(tmp_path / "hg19")
+    assert (list(sets), sets.genome) == (["marks/a", "tfbs/a", "b"], "hg19")
+    assert regions_of(sets, "b") == [("2", 5, 9)]
+    assert sets.metadata["antibody"].dropna().to_dict() == {"tfbs/a": "ESR1"}
+    with pytest.raises(ValueError, match="hg19 and hg38"):
+        co.io.read_region_sets(tmp_path / "hg19", genome="hg38")
+    with pytest.raises(FileNotFoundError, match="one of its databases"):
+        co.io.read_region_sets(tmp_path)
+
+
+def test_cohort_fills_genes_and_joins_samples_by_name(save, tmp_path):
+    rna = assay(np.eye(2), samples=["S3", "007"], features=["NKX2-1", "HLA-T1"])
+    sites = save("id\t007\tS 2\nAAAS-S495\t1\t2\nANKHD1-EIF4EBP3-S2539\t3\t4\nAKT1_T308S473\t5\t6\nPLAIN\t7\t8\n")
+    clinical = pd.DataFrame(
+        {"Sample Type": ["Tumor", "Adjacent_normal", None], "JAK/STAT": [True, None, False], "day": pd.Timestamp(0)},
+        index=["S 2", "S3", "007"],
+    ).assign(**{f"score{i}": 1.0 for i in range(3)})
+    mdata = co.io.cohort({"rna": rna, "phospho": sites}, samples=clinical)
+    assert list(mdata["phospho"].var["gene"]) == ["AAAS", "ANKHD1-EIF4EBP3", "AKT1", "PLAIN"]
+    assert list(mdata["rna"].var["gene"]) == ["NKX2-1", "HLA-T1"]
+    assert mdata.obs["sample_type"].dropna().to_dict() == {"S 2": "tumor", "S3": "normal"}
+    assert mdata.obs.loc["S3", "Sample Type"] == "Adjacent_normal"
+    assert "gene" not in rna.var
+    mdata.write(tmp_path / "cohort.h5mu")
+
+
+def test_cohort_keeps_the_labels_that_it_respells():
+    adata = assay(np.eye(2), sample_type=["Metastatic", "Primary Tumor"])
+    obs = co.io.cohort({"rna": adata}, samples=adata.obs).obs
+    assert obs[["sample_type", "sample_type_given"]].to_numpy().tolist() == [
+        ["tumor", "Metastatic"],
+        ["tumor", "Primary Tumor"],
+    ]
+
+
+def test_cohort_reads_sample_types_off_tcga_barcodes():
+    barcodes = ["TCGA-ZZ-0001-01A", "TCGA.ZZ.0001.11", "TCGA-ZZ-0002-20", "TCGA-ZZ-0003"]
+    types = co.io.cohort({"rna": assay(np.eye(4), samples=barcodes)}).obs["sample_type"]
+    assert types.dropna().tolist() == ["tumor", "normal", "control"]
+
+
+def test_cohort_refuses_what_does_not_fit_together():
+    one, other = assay(np.eye(2)), assay(np.eye(2), samples=["x", "y"])
+    with pytest.raises(ValueError, match=r"no shared samples.*'S000'.*'x'"):
+        co.io.cohort({"rna": one, "cna": other})
+    with pytest.raises(ValueError, match="no shared samples between the samples table"):
+        co.io.cohort({"rna": one}, samples=other.obs)
+    one.uns["genome"] = "hg19"
+    with pytest.raises(ValueError, match="genome builds differ"):
+        co.io.cohort({"rna": one}, genome="hg38")

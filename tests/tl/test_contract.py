@@ -1,0 +1,231 @@
+"""What every tool promises: invariance, storage, array types, and errors that leave the object alone."""
+
+import inspect
+import subprocess
+import sys
+
+import anndata
+import mudata
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import DATA, all_tables, assert_same_tables, points, rebuilt, run_all
+from numpy.testing import assert_array_equal
+from scipy import sparse
+
+import cisomics as co
+from cisomics import _blocks
+
+
+def test_order_of_samples_and_features_changes_nothing(mdata, sets, fitted):
+    rng = np.random.default_rng(0)
+    shuffled = rebuilt(mdata, lambda own: own[rng.permutation(own.n_obs)][:, rng.permutation(own.n_vars)].copy())
+    assert_same_tables(all_tables(run_all(shuffled, sets)), all_tables(fitted), rtol=1e-9)
+
+
+@pytest.mark.parametrize("n_jobs", [1, 3])
+def test_blocks_and_workers_change_nothing(mdata, sets, fitted, monkeypatch, n_jobs):
+    monkeypatch.setattr(_blocks, "MAX_BLOCK_FEATURES", 37)
+    assert_same_tables(all_tables(run_all(mdata, sets, n_jobs=n_jobs)), all_tables(fitted), rtol=1e-9)
+
+
+@pytest.mark.parametrize("backed", [False, True])
+@pytest.mark.parametrize("kind", [np.asfortranarray, sparse.csr_matrix, sparse.csc_array])
+def test_array_types_change_nothing(mdata, sets, fitted, tmp_path, kind, backed):
+    for own in mdata.mod.values():
+        own.X = kind(own.X)
+    if backed:
+        mdata.write(tmp_path / "cohort.h5mu")
+        mdata = mudata.read_h5mu(tmp_path / "cohort.h5mu", backed="r")
+    assert_same_tables(all_tables(run_all(mdata, sets)), all_tables(fitted), rtol=1e-9)
+
+
+@pytest.mark.filterwarnings("ignore:::zarr", "ignore:::anndata", "ignore:.*zarr")
+@pytest.mark.parametrize("store", ["h5mu", "zarr"])
+def test_results_come_back_whole(mdata, sets, tmp_path, store):
+    mdata["methylation"].obs["stage"] = np.resize(["I/II", "III/IV", "ü ?"], 80)
+    run_all(mdata, sets)
+    co.tl.cocoa(mdata, co.RegionSets({"a/b": sets["background_01"]}, genome="simulated"), "stage", key_added="odd")
+    co.tl.methylmix(
+        mdata,
+        reference=None,
+        expression_mod=None,
+        mask_var=np.arange(mdata["methylation"].n_vars) < 9,
+        key_added="plain",
+    )
+    co.tl.iprofun(mdata, predictors="cna", fwer_predictors="cna", layer={}, key_added="by_fwer")
+    getattr(mdata, f"write_{store}")(tmp_path / f"cohort.{store}")
+    back = getattr(mudata, f"read_{store}")(tmp_path / f"cohort.{store}")
+
+    assert_same_tables(all_tables(back), all_tables(mdata), rtol=0)
+    for get, key in ((co.get.cocoa, "odd"), (co.get.methylmix, "plain"), (co.get.iprofun, "by_fwer")):
+        pd.testing.assert_frame_equal(get(back, key=key), get(mdata, key=key))
+    for key in ("cocoa", "methylmix", "plain"):
+        np.testing.assert_equal(back["methylation"].uns[key]["params"], mdata["methylation"].uns[key]["params"])
+    np.testing.assert_equal(back.uns["iprofun"]["params"], mdata.uns["iprofun"]["params"])
+    assert_array_equal(back["methylation"].varm["cocoa"], mdata["methylation"].varm["cocoa"])
+    assert_array_equal(back["cna"].varm["iprofun"], mdata["cna"].varm["iprofun"])
+    co.get.dm_values(mdata).write(tmp_path / "dm.h5ad")
+    assert anndata.read_h5ad(tmp_path / "dm.h5ad").n_obs == 70
+
+
+def test_stored_format_1_opens_whole():
+    """The file and its tables are frozen: never write them again."""
+    tables = all_tables(mudata.read_h5mu(DATA / "format1" / "cohort.h5mu"))
+    for name, table in tables.items():
+        expected = pd.read_csv(DATA / "format1" / f"{name}.tsv.gz", sep="\t", index_col=0)
+        assert len(expected)
+        for column in expected:
+            ours = table.rename(columns=str)[column]
+            if pd.api.types.is_float_dtype(expected[column]) and expected[column].notna().any():
+                np.testing.assert_allclose(ours, expected[column], rtol=1e-6)
+            else:
+                assert ours.astype(object).dropna().tolist() == expected[column].dropna().tolist()
+
+
+def test_a_later_format_asks_for_an_upgrade(fitted):
+    later = fitted.copy()
+    later.uns["iprofun"]["params"]["format"] = 99
+    with pytest.raises(ValueError, match="Upgrade"):
+        co.get.iprofun(later)
+
+
+def test_get_warns_after_samples_are_removed(fitted):
+    fewer = fitted[fitted.obs_names[5:]].copy()
+    for get in (co.get.cocoa, co.get.methylmix, co.get.iprofun):
+        with pytest.warns(UserWarning, match="no longer in this object") as caught:
+            get(fewer)
+        assert caught[0].filename == __file__
+    with pytest.warns(UserWarning, match="no longer"):
+        assert_array_equal(co.get.dm_values(fewer).X, co.get.dm_values(fitted)[5:].X)
+
+
+def test_editing_a_table_leaves_the_result_alone(fitted):
+    table = co.get.iprofun(fitted)
+    table.loc[:, "beta"] = 0.0
+    assert co.get.iprofun(fitted)["beta"].abs().max() > 0
+
+
+def state(mdata):
+    slots = ("uns", "varm", "obsm", "obs", "var")
+    keys = [[list(getattr(holder, slot)) for slot in slots] for holder in (mdata, *mdata.mod.values())]
+    return keys, [(list(own.layers), own.X.tobytes()) for own in mdata.mod.values()]
+
+
+TOOLS = {
+    "cocoa": lambda mdata, sets, **options: co.tl.cocoa(
+        mdata, sets, **{"targets": "age", "n_permutations": 9} | options
+    ),
+    "methylmix": lambda mdata, _, **options: co.tl.methylmix(mdata, **options),
+    "iprofun": lambda mdata, _, **options: co.tl.iprofun(mdata, **{"n_permutations": 2} | options),
+}
+
+
+@pytest.mark.parametrize("tool", TOOLS)
+def test_copy_leaves_the_original_and_views_are_refused(mdata, sets, tool):
+    before, view = state(mdata), mdata[mdata.obs_names[2:]]
+    with pytest.raises(ValueError, match="view"):
+        TOOLS[tool](view, sets)
+    for source in (mdata, view):
+        assert len(getattr(co.get, tool)(TOOLS[tool](source, sets, copy=True)))
+    assert state(mdata) == before
+    with pytest.raises(KeyError, match=f"Run `cisomics.tl.{tool}` first"):
+        getattr(co.get, tool)(mdata)
+
+
+def scaled(change):
+    return lambda mdata: setattr(mdata["methylation"], "X", change(mdata["methylation"].X))
+
+
+def renamed(name, change):
+    return lambda mdata: setattr(mdata[name], "obs_names", change(mdata[name].obs_names))
+
+
+def column(name, values):
+    return lambda mdata: mdata.obs.__setitem__(name, np.resize(np.array(values, dtype=object), mdata.n_obs))
+
+
+def var(name, field, values):
+    return lambda mdata: setattr(mdata[name], "var", mdata[name].var.assign(**{field: values}))
+
+
+BAD_INPUT = [
+    ("methylmix", scaled(lambda x: 100 * x), {}, "beta values.*percentages"),
+    ("methylmix", scaled(lambda x: np.log2(x / (1 - x))), {}, "beta values.*M-values"),
+    ("methylmix", scaled(lambda x: x - 0.5), {}, "beta values.*add 0.5"),
+    ("methylmix", renamed("rna", lambda names: "x" + names), {}, "no shared samples"),
+    ("methylmix", var("rna", "gene", lambda table: "ENSG" + table.index), {}, "no shared genes.*ENSG"),
+    ("methylmix", None, {"groupby": "tissue"}, "no column 'tissue'"),
+    ("methylmix", None, {"reference": "healthy"}, "sample_type = 'healthy'"),
+    ("methylmix", None, {"covariates": "Purity"}, "Did you mean 'purity'"),
+    ("methylmix", None, {"expression_mod": "mrna"}, "Did you mean 'rna'"),
+    ("methylmix", None, {"min_r2": 10}, "between 0 and 1"),
+    ("methylmix", None, {"layer": "raw"}, "no layer 'raw'"),
+    ("cocoa", lambda mdata: mdata.uns.update(genome="GRCh38"), {}, "hg38 and the region sets on simulated"),
+    ("cocoa", lambda mdata: mdata.uns.pop("genome"), {}, "build of the data is unknown"),
+    ("cocoa", lambda mdata: mdata["methylation"].uns.update(genome="hg19"), {}, "different genome builds"),
+    ("cocoa", lambda mdata: mdata["methylation"].var.pop("start"), {}, "coordinate columns 'start'"),
+    ("cocoa", var("methylation", "end", lambda table: table["start"]), {}, "zero-based"),
+    ("cocoa", column("age", [1.0]), {}, "has to vary"),
+    ("cocoa", column("age", [*range(30, 70), "unknown"]), {}, "mixes numbers with text.*unknown"),
+    ("cocoa", None, {"targets": "Age"}, "Did you mean 'age'"),
+    ("cocoa", None, {"targets": None}, "either `targets`"),
+    ("cocoa", None, {"targets": None, "loadings": "PCs"}, "no loadings 'PCs'"),
+    ("cocoa", None, {"metric": "cor"}, "`metric` must be one of"),
+    ("cocoa", None, {"aggregate": "median", "weighting": "overlap"}, "`weighting`"),
+    ("cocoa", None, {"n_permutations": 10**9}, "from 0 to 100,000"),
+    ("cocoa", None, {"permutations": np.zeros((2, 70), int)}, "exactly once"),
+    ("cocoa", None, {"mask_obs": "sex"}, "True and False"),
+    ("cocoa", None, {"key_added": "a/b"}, "key_added"),
+    ("iprofun", renamed("protein", lambda names: "x" + names), {}, "no shared samples"),
+    ("iprofun", var("phospho", "gene", lambda table: table.index), {}, "no shared genes.*'phospho'"),
+    ("iprofun", var("methylation", "gene", lambda table: table.index), {}, "no shared genes.*'methylation'"),
+    ("iprofun", column("patient", [f"P{i}" for i in range(80)]), {"covariates": "patient"}, "different labels"),
+    ("iprofun", column("age", [np.nan]), {"covariates": "age"}, "every covariate"),
+    ("iprofun", None, {"covariates": {"RNA": ["age"]}}, "not a modality"),
+    ("iprofun", None, {"outcomes": ["rna"]}, "2 to 6"),
+    ("iprofun", None, {"flavor": "paper"}, "`flavor`"),
+    ("iprofun", None, {"n_jobs": 0}, "n_jobs"),
+]
+
+
+@pytest.mark.parametrize(("tool", "spoil", "options", "message"), BAD_INPUT, ids=[case[-1] for case in BAD_INPUT])
+def test_bad_input_names_its_cause_and_changes_nothing(mdata, sets, tool, spoil, options, message):
+    if spoil:
+        spoil(mdata)
+    before = state(mdata)
+    with pytest.raises((ValueError, KeyError), match=message):
+        TOOLS[tool](mdata, sets, **options)
+    assert state(mdata) == before
+
+
+def test_sets_of_unknown_build_and_repeated_samples_are_refused(mdata):
+    with pytest.raises(ValueError, match="build of the region sets is unknown"):
+        co.tl.cocoa(mdata, {"a": points([1])}, "age")
+    adata = mdata["methylation"].copy()
+    adata.obs.index = ["same"] * adata.n_obs
+    with pytest.raises(ValueError, match=r"repeated.*'same'"):
+        co.tl.methylmix(adata)
+
+
+@pytest.mark.parametrize("room", ["tl", "get", "io", "datasets"])
+def test_public_functions_document_their_arguments(room):
+    module = getattr(co, room)
+    for function in (getattr(module, name) for name in module.__all__):
+        parameters = inspect.signature(function).parameters.values()
+        assert sum(parameter.kind == parameter.POSITIONAL_OR_KEYWORD for parameter in parameters) <= 3
+        described = inspect.getdoc(function).partition("Parameters\n")[2].partition("Returns\n")[0]
+        documented = {name for line in described.splitlines() for name in line.split(", ")}
+        assert {parameter.name for parameter in parameters} <= documented
+
+
+@pytest.mark.parametrize(
+    ("code", "unwanted"),
+    [
+        ("import cisomics._cli", "numpy"),
+        ("import cisomics as co; co.io, co.get, co.datasets", "numba scanpy muon pooch"),
+    ],
+)
+def test_heavy_libraries_load_on_first_use(code, unwanted):
+    check = f"{code}; import sys; assert not set({unwanted.split()}) & set(sys.modules)"
+    subprocess.run([sys.executable, "-c", check], check=True)
