@@ -213,6 +213,21 @@ def test_mofa_factors_and_loadings_are_read_from_the_mudata_by_name(mdata, sets)
     assert_array_equal(loadings["significant"], loadings["padj_specific"] < 0.05)
 
 
+@pytest.mark.parametrize("stacking", [("rna", "methylation"), ("methylation", "rna")])
+def test_mofa_loadings_are_found_however_muon_stacked_them(mdata, sets, stacking):
+    mdata = co.io.cohort({name: mdata[name] for name in ("rna", "methylation")}, genome="simulated")
+    rng = np.random.default_rng(0)
+    fitted = {name: rng.random(own.n_vars) < 0.9 for name, own in mdata.mod.items()}
+    loadings = {name: rng.normal(size=(own.n_vars, 2)) * fitted[name][:, None] for name, own in mdata.mod.items()}
+    mdata.obsm["X_mofa"], mdata.uns["mofa"] = rng.normal(size=(80, 2)), {"params": {}}
+    for name, own in mdata.mod.items():
+        own.X += mdata.obsm["X_mofa"] @ loadings[name].T
+    mdata.varm["LFs"] = np.zeros((mdata.n_vars, 2))
+    mdata.varm["LFs"][np.r_[*fitted.values()]] = np.vstack([loadings[name][fitted[name]] for name in stacking])
+    co.tl.cocoa(mdata, sets, loadings="LFs", n_permutations=0)
+    assert_array_equal(mdata["methylation"].varm["cocoa"], loadings["methylation"])
+
+
 def test_float32_agrees_with_float64():
     adata, sets, _ = noise()
     adata.layers["single"] = (adata.X + 10).astype(np.float32)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from cisomics._data.covariates import check_groups, numbers_or_levels
 from cisomics._data.modality import Mask, Modality
+from cisomics._data.mofa import restack_if_needed
 from cisomics._data.samples import default_samples, sample_types
 from cisomics._messages import examples, logger, suggest
 
@@ -35,6 +36,9 @@ def target_table(mod: Modality, names: Sequence[str], *, mask: Mask, n_component
         msg = f"Targets {examples(table.columns[table.columns.duplicated()])} are given twice. Run them separately."
         raise ValueError(msg)
     for name, values in table.items():
+        if np.isinf(values).any():
+            msg = f"Target {name!r} is infinite for {examples(values.index[np.isinf(values)])}. Make these missing."
+            raise ValueError(msg)
         if values.count() < MIN_SAMPLES or values.nunique() < 2:
             msg = (
                 f"Target {name!r} has {values.nunique()} distinct values in {values.count()} samples of {mod}. "
@@ -52,7 +56,7 @@ def loading_table(mod: Modality, key: str, *, n_components: int) -> pd.DataFrame
     if mod.parent is not None and key in mod.parent.varm and key not in mod.parent.mod:
         # Names repeat across modalities, so first cut out this modality's rows.
         own = np.ravel(mod.parent.varm[mod.name])
-        table = _components(mod.parent.varm[key], key, mod.parent.var_names, n_components)[own]
+        table = _components(restack_if_needed(mod, mod.parent, key), key, mod.parent.var_names, n_components)[own]
         if table.index.equals(features):
             return table
         if table.index.has_duplicates or not features.isin(table.index).all():
