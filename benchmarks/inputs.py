@@ -31,6 +31,7 @@ def cocoa_paper(n_loci: int = 450_000, missing: float = 0) -> tuple[AnnData, co.
     rng = np.random.default_rng(1)
     chromosomes = pd.Categorical.from_codes(np.arange(n_loci) * 22 // n_loci, [f"chr{i + 1}" for i in range(22)])
     positions = np.cumsum(rng.geometric(np.where(rng.random(n_loci) < 0.6, 1 / 150, 1 / 15_000)))
+    positions -= positions[np.searchsorted(chromosomes.codes, chromosomes.codes)]
     values = rng.random((657, n_loci), np.float32)
     values[values < missing] = np.nan
     adata = assay(values, {"chromosome": chromosomes, "start": positions, "end": positions + 1})

@@ -20,6 +20,7 @@ from tempfile import TemporaryDirectory
 import inputs
 import numpy as np
 import pandas as pd
+from anndata import AnnData
 from threadpoolctl import threadpool_limits
 
 import cisomics as co
@@ -58,13 +59,28 @@ def cocoa_small() -> Timing:
     """Score 40 sets on 200 x 50,000 for 4 targets, with 20 permutations."""
     adata, sets = inputs.cocoa_small()
     ours = best_of(lambda: co.tl.cocoa(adata, sets, TARGETS, n_permutations=20, n_jobs=1))
+    return ours, time_r_cocoa(adata, sets, len(sets)), "R"
+
+
+def time_r_cocoa(adata: AnnData, sets: co.RegionSets, n_sets: int) -> float | None:
+    """Time R's observed scores and 20 permutations for the first sets."""
     regions = pd.concat(
-        pd.DataFrame({"region_set": name, "chromosome": "chr1", "start": own.starts, "end": own.ends})
-        for name in sets
+        pd.DataFrame({"region_set": name, "chromosome": np.take(own.chromosomes, own.codes)}).assign(
+            start=own.starts, end=own.ends
+        )
+        for name in list(sets)[:n_sets]
         for own in [sets.intervals(name)]
     )
-    theirs = time_r("COCOA", {"signal": adata.to_df(), "targets": adata.obs, "loci": adata.var, "regions": regions})
-    return ours, theirs and theirs[0], "R"
+    seconds = time_r("COCOA", {"signal": adata.to_df(), "targets": adata.obs, "loci": adata.var, "regions": regions})
+    return seconds and seconds[0]
+
+
+def cocoa_paper_against_r() -> Timing:
+    """Run the paper's job. R's time is that of scoring alone: what six more sets add, on a few samples."""
+    adata, sets = inputs.cocoa_paper()
+    ours = best_of(lambda: co.tl.cocoa(adata, sets, TARGETS, n_permutations=300, n_jobs=1), 2)
+    few, more = (time_r_cocoa(adata[:6].copy(), sets, n_sets) for n_sets in (2, 8))
+    return ours, few and (more - few) / (6 * 21) * len(sets) * 301, "R, extrapolated from 6 sets x 21 passes"
 
 
 def cocoa_paper(missing: float = 0, metric: str = "cov") -> Timing:
@@ -108,6 +124,7 @@ JOBS = {
     "iprofun-ovarian": iprofun_ovarian,
 }
 LARGE_JOBS = {
+    "cocoa-paper-r": cocoa_paper_against_r,
     "cocoa-paper": cocoa_paper,
     "cocoa-paper-pearson-gaps": partial(cocoa_paper, 0.01, "pearson"),
     "cocoa-paper-spearman": partial(cocoa_paper, 0, "spearman"),

@@ -35,14 +35,19 @@ def count_workers(n_jobs: int | None) -> int:
     return n_jobs
 
 
+def progress_bar(total: int, label: str, unit: str) -> tqdm:
+    """Make a bar that shows in a terminal or notebook, once the work has taken two seconds."""
+    return tqdm(total=total, desc=label, unit=unit, delay=2, leave=False, disable=None)
+
+
 def run(work: Callable[[Task], Result], tasks: Sequence[Task], *, n_jobs: int, label: str) -> Iterator[Result]:
     """Yield `work(task)` in task order, so that a reduction does not depend on the number of workers.
 
-    Only a few results are held at once. A progress bar appears once the work has taken two seconds.
+    Only a few results are held at once.
     """
     pending: deque[Future[Result]] = deque()
     pool = ThreadPoolExecutor(n_jobs)
-    progress = tqdm(total=len(tasks), desc=label, unit="block", delay=2, leave=False, disable=None)
+    progress = progress_bar(len(tasks), label, "block")
 
     def oldest() -> Result:
         result = pending.popleft().result()

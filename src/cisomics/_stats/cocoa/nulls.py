@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cisomics._blocks import Matrix, spans
+from cisomics._blocks import Matrix, progress_bar, spans
 from cisomics._stats.cocoa.contributions import Block, Metric, Panel
 from cisomics._stats.cocoa.scores import Rows, Scorer, row_numbers
 from cisomics._types import Floats, Ints
@@ -41,8 +41,12 @@ def permuted_scores(
 
         return scorer.combine(covered.map(work, n_jobs=n_jobs, label="COCOA permutations"), n_jobs=n_jobs)
 
-    scores = np.hstack([one_pass(columns) for columns in spans(len(target_of), scorer.max_columns())])
-    return scores.reshape(len(scorer), len(targets), len(orders))
+    scores = []
+    with progress_bar(len(target_of), "COCOA", "permutation") as bar:
+        for columns in spans(len(target_of), scorer.max_columns()):
+            scores.append(one_pass(columns))
+            bar.update(columns.stop - columns.start)
+    return np.hstack(scores).reshape(len(scorer), len(targets), len(orders))
 
 
 def standardise_by_density(values: Floats, density: Ints) -> Floats:

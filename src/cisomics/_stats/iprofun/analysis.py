@@ -1,13 +1,13 @@
 """One iProFun analysis: regressions, pattern posteriors, permutations and calls."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
 import numpy as np
 
-from cisomics._blocks import run, spans
+from cisomics._blocks import progress_bar, run, spans
 from cisomics._stats.iprofun import calls
 from cisomics._stats.iprofun.design import Design, Regressions, Trait, regress_trait
 from cisomics._stats.iprofun.moderation import Moderated, moderate
@@ -77,10 +77,12 @@ def analyse(
         t[:, mixture.members] = [moderated.t for moderated in mixture.traits]
         posterior[:, mixture.members] = mixture.marginals
     passes = posterior > settings.min_posterior
-    for index, trait in enumerate(traits):
-        if mixtures and len(trait.orders):
-            efdr[index] = _empirical_fdr(design, trait, index, list(mixtures.values()), settings, n_jobs=n_jobs)
-            passes[index] &= efdr[index] < settings.max_efdr
+    with progress_bar(sum(len(trait.orders) for trait in traits), "iProFun", "permutation") as bar:
+        for index, trait in enumerate(traits):
+            if mixtures and len(trait.orders):
+                fitted = list(mixtures.values())
+                efdr[index] = _empirical_fdr(design, trait, index, fitted, settings, bar.update, n_jobs=n_jobs)
+                passes[index] &= efdr[index] < settings.max_efdr
     direction_ok = np.ones(passes.shape, bool)
     for kind, own in enumerate(members):
         if kind not in mixtures:
@@ -127,7 +129,14 @@ def _fit_mixture(fits: Fits, members: Ints, traits: Sequence[Trait], settings: S
 
 
 def _empirical_fdr(
-    design: Design, trait: Trait, index: int, mixtures: Sequence[Mixture], settings: Settings, *, n_jobs: int
+    design: Design,
+    trait: Trait,
+    index: int,
+    mixtures: Sequence[Mixture],
+    settings: Settings,
+    advance: Callable[[], object],
+    *,
+    n_jobs: int,
 ) -> Floats:
     """Shuffle one trait, keep the others as observed, and count how often its marginals get as high."""
     n_predictors = len(design.member_bounds) - 1
@@ -145,7 +154,9 @@ def _empirical_fdr(
     total = np.zeros(n_predictors, np.int64)
     for span in spans(len(trait.orders), int(np.clip(_FITS_PER_PASS // n_predictors, *_PERMUTATIONS_PER_PASS))):
         work = partial(count, _regress(design, trait, trait.orders[span], settings, n_jobs=n_jobs).fits)
-        total += sum(run(work, range(span.stop - span.start), n_jobs=n_jobs, label=f"iProFun eFDR: {trait.name}"))
+        for counts in run(work, range(span.stop - span.start), n_jobs=n_jobs, label=f"iProFun eFDR: {trait.name}"):
+            total += counts
+            advance()
     efdr = np.full(n_predictors, np.nan)
     for mixture in mixtures:
         efdr[mixture.members] = calls.empirical_fdr(
