@@ -73,7 +73,8 @@ def methylmix(
         Presets `search` and `state_test`.
     search
         `"wide"` (default) tries every number of components from three starts, and refuses components of under 2.5
-        samples. `"stepwise"` (published) tries one start, and stops at the first number refused.
+        samples; it treats ties as rounded values. `"stepwise"` (published) tries one start, and stops at the first
+        number refused.
     state_test
         The rank-sum test against the reference passes at q < 0.05 over all states (`"fdr"`, default) or at p < 0.01
         (`"pvalue"`, published). With `"none"`, every state keeps its difference.
