@@ -1,3 +1,5 @@
+import shutil
+
 import mudata
 import pandas as pd
 import pytest
@@ -28,6 +30,7 @@ def files(mdata, sets, tmp_path):
     (tmp_path / "sets").mkdir()
     for name, saved_as in (("polycomb_targets", "=polycomb"), ("background_01", "other")):
         sets[name].to_bed(str(tmp_path / f"sets/{saved_as}.bed"))
+    shutil.copytree(tmp_path / "sets", tmp_path / "hg19/collection/regions")
     return " ".join(f"--{name} {name}.tsv" for name in mdata.mod) + " --samples clinical.csv"
 
 
@@ -77,6 +80,7 @@ def test_keep_filters_samples(command, files, mdata):
         ("{files} --covariates Age", "Did you mean 'age'"),
         ("{files} --keep sex=unknown", "no sample has sex"),
         ("{files} --encoding utf-16", "--encoding"),
+        ("{files} --region-sets hg19 --targets age", "set --genome hg19"),
         ("--rna rna.tsv", "No method could run"),
         ("--rna absent.tsv", "no file absent.tsv"),
         ("rna.tsv", "not an .h5mu file"),

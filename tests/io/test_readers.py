@@ -115,13 +115,23 @@ def test_another_encoding_is_asked_for_and_then_read(save, encoding, rows):
         ("read_samples", "id\tage\nS1\t1\nS1\t2\n", "line 3: sample 'S1' is repeated"),
         ("read_samples", "id\tpurity\nS1\t1\nS2\t0,5\n", "line 3: column 'purity'.*decimal"),
         ("read_region_sets", "track x\nchr1\t1\t5\nchr1\t9\t7\n", "line 3: chr1:9-7"),
-        ("read_region_sets", "chr1\t1,000\t2,000\nchr1\t1\t5\n", "line 1, column 2"),
+        ("read_region_sets", "chr1\t1,000\t2,000\nchr1\t1\t5\n", "line 1, column 2.*thousands"),
         ("read_region_sets", "chr1:100-200\n", "not a region"),
     ],
 )
 def test_faults_are_named_with_file_and_line(save, reader, text, message):
     with pytest.raises(ValueError, match=f"table.txt.*{message}"):
         getattr(co.io, reader)(save(text))
+
+
+def test_an_endless_line_is_refused(save):
+    with pytest.raises(ValueError, match="over 16 MB"):
+        co.io.read_matrix(save("id\t" + "sample\t" * 2_500_000))
+
+
+def test_cohort_finds_the_column_that_names_the_samples(save):
+    mdata = co.io.cohort({"rna": assay(np.eye(2))}, samples=save("patient,sample,age\nP1,S001,61\nP2,S000,48\n"))
+    assert mdata.obs["age"].to_dict() == {"S000": 48, "S001": 61}
 
 
 def test_a_cut_off_archive_is_refused(save):

@@ -10,7 +10,7 @@ from typing import Any
 from cisomics._cli.arguments import build_parser
 
 # Messages name Python's arguments; these have an option that does the same.
-_ARGUMENT = r'`(encoding|sep|decimal|genome|min_regions|n_permutations|n_jobs)(?:="(.*?)")?`'
+_ARGUMENT = r'`(?:data.uns\[")?(encoding|sep|decimal|genome|min_regions|n_permutations|n_jobs)(?:(?:=|"] = )"(.*?)")?`'
 
 
 def main(argv: Sequence[str] | None = None) -> int:

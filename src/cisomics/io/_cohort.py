@@ -153,6 +153,11 @@ def _sample_columns(table: pd.DataFrame | None, type_column: str | None, names: 
 
 def _matched(table: pd.DataFrame, names: pd.Index) -> pd.DataFrame:
     table = table.set_axis(table.index.astype(str)).rename(columns=str)
+    if not table.index.isin(names).any():
+        naming = [label for label, column in table.items() if column.isin(names).any()]
+        if len(naming) == 1:
+            logger.info("Samples are named by column %r of the samples table.", naming[0])
+            table = table.dropna(subset=naming).set_index(naming[0])
     if table.index.has_duplicates:
         repeated = examples(table.index[table.index.duplicated()].unique())
         msg = f"Sample names are repeated in the samples table: {repeated}. Keep one row of each."
@@ -161,7 +166,7 @@ def _matched(table: pd.DataFrame, names: pd.Index) -> pd.DataFrame:
     if len(absent) == len(names):
         msg = (
             f"There are no shared samples between the samples table ({examples(table.index)}) and the modalities "
-            f"({examples(names)}). Its first column, or its index, has to name the samples as the matrices do."
+            f"({examples(names)}). Its index, or exactly one column, has to name the samples as the matrices do."
         )
         raise ValueError(msg)
     if len(absent):

@@ -28,6 +28,9 @@ _MISSING_WORDS = (
 )
 MISSING = sorted({spell(word) for word in _MISSING_WORDS for spell in (str, str.lower, str.upper)})
 _SUMMARY_ROWS = ("total", "grand total", "sum", "mean", "average", "median", "stddev")
+_MEND_NUMBER = (
+    "Write numbers without thousands separators, and gaps as NA. Put names in the first column, and remove other text."
+)
 _SEPARATORS = ("\t", ";", ",", " ")
 _HEAD_LINES = 200
 _MAX_LINE = 1 << 24
@@ -65,6 +68,9 @@ class TextTable:
             lines = list(islice(kept, _HEAD_LINES))
             while preamble and lines and re.match(preamble, lines[0][1]):
                 lines = [*lines[1:], *islice(kept, 1)]
+            if any(len(line) >= _MAX_LINE - 1 for _, line in lines):
+                msg = f"{path} has a line of over {_MAX_LINE >> 20} MB. If samples are its rows, transpose it."
+                raise ValueError(msg)
             if any("\0" in line for _, line in lines):
                 raise UnicodeError
             if lines and lines[0][1].startswith("version https://git-lfs"):
@@ -106,8 +112,13 @@ class TextTable:
             names = names[:-1]
         return line, ["", *names] if len(names) == self.width - 1 else names
 
-    def read(self, after_line: int, width: int, types: Mapping[int, pa.DataType], *, decimal: str = ".") -> pa.Table:
-        """Parse the given columns of the rows after a line. Rows with nothing in those columns are dropped."""
+    def read(
+        self, after_line: int, width: int, types: Mapping[int, pa.DataType], *, decimal: str | None = None
+    ) -> pa.Table:
+        """Parse the given columns of the rows after a line. Rows with nothing in those columns are dropped.
+
+        A format without a choice of `decimal` has points.
+        """
 
         def on_ragged_row(row: arrow_csv.InvalidRow) -> str:
             return "error" if row.text.strip(f'{self.sep} \t"') else "skip"
@@ -130,7 +141,7 @@ class TextTable:
                         column_types={str(column): kind for column, kind in types.items()},
                         include_columns=list(map(str, types)),
                         null_values=MISSING,
-                        decimal_point=decimal,
+                        decimal_point=decimal or ".",
                     ),
                 )
         except pa.ArrowInvalid as error:
@@ -153,7 +164,7 @@ class TextTable:
         line, _ = next(islice(self.rows(after_line), row, None), (after_line, []))
         return f"{self.path}, line {line}"
 
-    def _first_fault(self, after_line: int, width: int, numeric: Sequence[int], decimal: str) -> str | None:
+    def _first_fault(self, after_line: int, width: int, numeric: Sequence[int], decimal: str | None) -> str | None:
         for line, fields in self.rows(after_line):
             if len(fields) != width:
                 return (
@@ -161,16 +172,13 @@ class TextTable:
                     "The file may be cut off, or have a note or a stray separator here."
                 )
             for column in numeric:
-                if fields[column] not in MISSING and not is_number(fields[column], decimal):
+                if fields[column] not in MISSING and not is_number(fields[column], decimal or "."):
                     has_comma = decimal == "." and is_number(fields[column], ",")
-                    advice = 'If the comma is a decimal mark, pass `decimal=","`.' if has_comma else _REMOVE_TEXT
+                    advice = 'If the comma is a decimal mark, pass `decimal=","`.' if has_comma else _MEND_NUMBER
                     return (
                         f"{self.path}, line {line}, column {column + 1}: {fields[column]!r} is not a number. {advice}"
                     )
         return None
-
-
-_REMOVE_TEXT = "Write missing values as NA or leave them empty, and remove rows or columns of text."
 
 
 def is_number(text: str, decimal: str = ".") -> bool:
