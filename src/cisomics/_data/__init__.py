@@ -1,7 +1,16 @@
 """The one place that reads an AnnData or MuData, and that knows where results are kept."""
 
 from cisomics._data.covariates import as_names, covariate_matrix, strata_codes
-from cisomics._data.modality import Data, Mask, Modality, editable, for_modality, mask_by_name, modality
+from cisomics._data.modality import (
+    Data,
+    Mask,
+    Modality,
+    check_unique_samples,
+    editable,
+    for_modality,
+    mask_by_name,
+    modality,
+)
 from cisomics._data.orders import Orders, explicit_orders
 from cisomics._data.results import check_key, find_result, is_result, read_table, storable, store_result
 from cisomics._data.samples import (
@@ -25,6 +34,7 @@ __all__ = [
     "check_beta_values",
     "check_key",
     "check_shared_genes",
+    "check_unique_samples",
     "covariate_matrix",
     "default_samples",
     "editable",

@@ -28,10 +28,15 @@ def numbers_or_levels(column: pd.Series) -> pd.Series:
             raise ValueError(msg)
     else:
         return column.astype("category")
-    if np.isinf(numbers).any():
-        msg = f"Column {column.name!r} is infinite for {examples(column.index[np.isinf(numbers)])}. Make these missing."
-        raise ValueError(msg)
+    check_finite(numbers, f"Column {column.name!r}")
     return numbers
+
+
+def check_finite(values: pd.Series, subject: str) -> None:
+    """Refuse infinite values, naming their samples."""
+    if (infinite := np.isinf(values)).any():
+        msg = f"{subject} is infinite for {examples(values.index[infinite])}. Make these missing."
+        raise ValueError(msg)
 
 
 _NUMERIC_KINDS = ("boolean", "integer", "floating", "mixed-integer-float", "empty")

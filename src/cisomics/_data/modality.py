@@ -131,11 +131,16 @@ def modality(data: Data, mod: str) -> Modality:
         found = Modality(mod, data.mod[mod], data)
     else:
         found = Modality(mod, data, None)
-    if found.samples.has_duplicates:
-        repeated = found.samples[found.samples.duplicated()].unique()
-        msg = f"Sample names are repeated in {found}: {examples(repeated)}. Keep one of each, or rename them."
-        raise ValueError(msg)
+    check_unique_samples(found.samples, str(found))
     return found
+
+
+def check_unique_samples(samples: pd.Index, place: str) -> None:
+    """Refuse repeated sample names, which cannot be matched."""
+    if samples.has_duplicates:
+        repeated = samples[samples.duplicated()].unique()
+        msg = f"Sample names are repeated in {place}: {examples(repeated)}. Keep one of each, or rename them."
+        raise ValueError(msg)
 
 
 def editable(data: Data, *, copy: bool) -> Data:

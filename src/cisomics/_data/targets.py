@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cisomics._data.covariates import check_groups, numbers_or_levels
+from cisomics._data.covariates import check_finite, check_groups, numbers_or_levels
 from cisomics._data.modality import Mask, Modality
 from cisomics._data.mofa import restack_if_needed
 from cisomics._data.samples import default_samples, sample_types
@@ -36,9 +36,7 @@ def target_table(mod: Modality, names: Sequence[str], *, mask: Mask, n_component
         msg = f"Targets {examples(table.columns[table.columns.duplicated()])} are given twice. Run them separately."
         raise ValueError(msg)
     for name, values in table.items():
-        if np.isinf(values).any():
-            msg = f"Target {name!r} is infinite for {examples(values.index[np.isinf(values)])}. Make these missing."
-            raise ValueError(msg)
+        check_finite(values, f"Target {name!r}")
         if values.count() < MIN_SAMPLES or values.nunique() < 2:
             msg = (
                 f"Target {name!r} has {values.nunique()} distinct values in {values.count()} samples of {mod}. "

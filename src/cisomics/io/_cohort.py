@@ -101,10 +101,7 @@ def _fill_genes(name: str, assay: AnnData) -> None:
 
 def _check_samples(assays: Mapping[str, AnnData]) -> None:
     for name, assay in assays.items():
-        if assay.obs_names.has_duplicates:
-            repeated = examples(assay.obs_names[assay.obs_names.duplicated()].unique())
-            msg = f"Sample names are repeated in modality {name!r}: {repeated}. Keep one of each, or rename them."
-            raise ValueError(msg)
+        _data.check_unique_samples(assay.obs_names, f"modality {name!r}")
         others = [other.obs_names for key, other in assays.items() if key != name]
         if others and not any(assay.obs_names.isin(names).any() for names in others):
             msg = (
@@ -142,6 +139,7 @@ def _sample_columns(table: pd.DataFrame | None, type_column: str | None, names: 
     if (given.notna() & (given != types)).any():
         table = table.rename(columns={_data.SAMPLE_TYPE: _GIVEN_TYPE})
     if types.notna().any():
+        # Without the copy, pandas warns that a wide table is fragmented.
         table = table.copy().assign(**{_data.SAMPLE_TYPE: types})
     # HDF5 and Zarr read "/" as a folder.
     table = table.rename(columns=lambda name: name.replace("/", "_"))
@@ -158,10 +156,7 @@ def _matched(table: pd.DataFrame, names: pd.Index) -> pd.DataFrame:
         if len(naming) == 1:
             logger.info("Samples are named by column %r of the samples table.", naming[0])
             table = table.dropna(subset=naming).set_index(naming[0])
-    if table.index.has_duplicates:
-        repeated = examples(table.index[table.index.duplicated()].unique())
-        msg = f"Sample names are repeated in the samples table: {repeated}. Keep one row of each."
-        raise ValueError(msg)
+    _data.check_unique_samples(table.index, "the samples table")
     absent = names[~names.isin(table.index)]
     if len(absent) == len(names):
         msg = (

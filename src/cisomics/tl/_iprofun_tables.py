@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cisomics._stats import iprofun as stats
+from cisomics._stats.skipping import first_reason
 from cisomics._types import Ints
 
 
@@ -54,10 +55,7 @@ def _reasons(design: stats.Design, trait: stats.Trait, results: stats.Results, i
         "predictor collinear with the gene's others or the covariates": np.bincount(gene_of, has_fit)[gene_of] > 0,
         "too few usable values, or no variation among them": ~has_fit,
     }
-    reasons = np.full(len(has_fit), None, dtype=object)
-    for reason, applies in reversed(problems.items()):
-        reasons[applies & ~has_fit] = reason
-    return reasons
+    return first_reason({reason: applies & ~has_fit for reason, applies in problems.items()})
 
 
 def pattern_names(n_traits: int) -> list[str]:

@@ -238,7 +238,7 @@ def _regress(
     pairs.loc[pairs["gene"].isna(), "skipped"] = "no gene"
     pairs.loc[pairs["gene"].isin(ambiguous), "skipped"] = "several different expression rows for the gene"
     linked = np.flatnonzero(rows >= 0)
-    outcomes = values.select(columns=measured["position"].to_numpy()[rows[linked]]).in_memory()
+    outcomes = values.select(columns=measured["position"].to_numpy()).in_memory().select(columns=rows[linked])
     predictors = matrix.select(rows=cases.get_indexer(design.index), columns=pairs["position"].to_numpy()[linked])
 
     def work(block: Floats, span: slice) -> dict[str, np.ndarray]:

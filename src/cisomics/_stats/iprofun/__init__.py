@@ -4,10 +4,9 @@ from cisomics._stats.iprofun.analysis import Results, Settings, Shuffle, analyse
 from cisomics._stats.iprofun.averaging import correlated_groups
 from cisomics._stats.iprofun.calls import Direction
 from cisomics._stats.iprofun.design import Design, Trait
-from cisomics._stats.iprofun.patterns import MAX_UPDATES, pattern_matrix
+from cisomics._stats.iprofun.patterns import pattern_matrix
 
 __all__ = [
-    "MAX_UPDATES",
     "Design",
     "Direction",
     "Results",

@@ -3,6 +3,7 @@
 import numpy as np
 
 from cisomics._stats.regression import Fits, is_constant, regress
+from cisomics._stats.skipping import first_reason
 from cisomics._types import Floats
 
 
@@ -16,8 +17,5 @@ def regress_expression(methylation: Floats, expression: Floats, covariates: Floa
         "constant expression": is_constant(expression),
         "too few samples with both methylation and expression": np.isnan(fits.beta),
     }
-    skipped = np.full(len(methylation), None, dtype=object)
-    for reason, applies in reversed(problems.items()):
-        skipped[applies] = reason
     r2 = fits.t**2 / (fits.t**2 + fits.df)
-    return {"slope": fits.beta, "r2": r2, "pvalue": fits.pvalue, "n": fits.n, "skipped": skipped}
+    return {"slope": fits.beta, "r2": r2, "pvalue": fits.pvalue, "n": fits.n, "skipped": first_reason(problems)}

@@ -12,7 +12,7 @@ from numba import njit
 from cisomics._types import Floats, Ints
 
 A, B, WEIGHT, OFFSET = range(4)
-LOG_LIKELIHOOD, ITERATIONS, CONVERGED = range(3)
+LOG_LIKELIHOOD, CONVERGED = range(2)
 MAX_ITERATIONS = 100
 # Rows are padded to this multiple, so that no loop ends in slow scalar steps.
 PADDING = 32
@@ -108,18 +108,16 @@ def _expect(data: Floats, model: Floats, k: int, sums: Floats, work: Floats) -> 
 
 
 @njit(nogil=True, cache=True, error_model="numpy")
-def _run_em(
-    data: Floats, pooled: Floats, edges: Ints, cap: float, model: Floats, work: Floats
-) -> tuple[float, int, bool]:
+def _run_em(data: Floats, pooled: Floats, edges: Ints, cap: float, model: Floats, work: Floats) -> tuple[float, bool]:
     """Start from the groups between `edges` and iterate on `pooled`.
 
-    Return the log-likelihood of `data`, the iterations, and whether EM converged.
+    Return the log-likelihood of `data`, and whether EM converged.
     """
     k, n = len(edges) - 1, edges[-1]
     sums = np.zeros((3, k))
     for c in range(k):
         if edges[c] >= edges[c + 1]:
-            return -np.inf, 0, False
+            return -np.inf, False
         for i in range(edges[c], edges[c + 1]):
             sums[0, c], sums[1, c], sums[2, c] = sums[0, c] + 1, sums[1, c] + data[0, i], sums[2, c] + data[1, i]
         # Geometric means give shapes close to the maximum.
@@ -132,7 +130,7 @@ def _run_em(
         for c in range(k):
             size, before = sums[0, c], model[A, c] / (model[A, c] + model[B, c])
             if not size > 1e-9:
-                return -np.inf, iteration, False
+                return -np.inf, False
             a, b, log_beta = fit_shapes(sums[1, c] / size, sums[2, c] / size, model[A, c], model[B, c], cap)
             model[A, c], model[B, c], model[WEIGHT, c] = a, b, size / n
             model[OFFSET, c] = math.log(size / n) - log_beta
@@ -145,7 +143,7 @@ def _run_em(
         log_likelihood, product = log_likelihood + work[-2, i], product * work[-1, i]
         if product < 1e-200:
             log_likelihood, product = log_likelihood - math.log(product), 1.0
-    return log_likelihood - math.log(product), iteration, moved < _MEAN_TOLERANCE
+    return log_likelihood - math.log(product), moved < _MEAN_TOLERANCE
 
 
 @njit(nogil=True, cache=True)
@@ -222,7 +220,7 @@ def select_model(
     for k in range(1, len(bic) + 1):
         for start in range(3 if wide and k > 1 else 1):
             edges = _start_edges(x, k, start, wide)
-            log_likelihood, iterations, converged = _run_em(data, pooled, edges, cap, model, work)
+            log_likelihood, converged = _run_em(data, pooled, edges, cap, model, work)
             if not (np.isfinite(log_likelihood) and _is_admissible(model, k, min_weight)):
                 continue
             score = -2 * log_likelihood + (3 * k - 1) * math.log(n)
@@ -232,7 +230,7 @@ def select_model(
                 for row in range(len(model)):
                     for c in range(k):
                         chosen[row, c] = model[row, c]
-                report[LOG_LIKELIHOOD], report[ITERATIONS], report[CONVERGED] = log_likelihood, iterations, converged
+                report[LOG_LIKELIHOOD], report[CONVERGED] = log_likelihood, converged
         if not wide and n_chosen < k:
             break
     return n_chosen
@@ -250,7 +248,7 @@ def fit_mixtures(
     """Fit each row's first `counts` values. Return sizes, models, BIC, reports, and each value's component."""
     n_features = len(ordered)
     n_states, models = np.zeros(n_features, np.int64), np.full((n_features, 4, max_states), np.nan)
-    bic, reports = np.full((n_features, max_states), np.nan), np.full((n_features, 3), np.nan)
+    bic, reports = np.full((n_features, max_states), np.nan), np.full((n_features, 2), np.nan)
     labels = np.full(ordered.shape, -1, np.int8)
     for f in range(n_features):
         n = counts[f]
