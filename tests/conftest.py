@@ -1,3 +1,5 @@
+import gzip
+
 import numpy as np
 import pytest
 from helpers import run_all
@@ -29,3 +31,14 @@ def sets(_small):
 def fitted(_small):
     """The small cohort with all three results. Read it, or copy it."""
     return run_all(_small[0].copy(), _small[1])
+
+
+@pytest.fixture
+def save(tmp_path):
+    def write(text, name="table.txt", encoding="utf-8"):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(gzip.compress(text.encode(encoding)) if name.endswith(".gz") else text.encode(encoding))
+        return path
+
+    return write

@@ -11,6 +11,7 @@ from anndata import AnnData
 import cisomics as co
 
 DATA = Path(__file__).parent / "data"
+FORMATS = DATA / "formats"
 DATASETS = Path(os.environ.get("CISOMICS_DATA", "")).absolute()
 REFERENCE = DATASETS.parent / "reference"
 
@@ -72,3 +73,10 @@ def all_tables(mdata):
 def assert_same_tables(left, right, *, rtol):
     for name, table in left.items():
         pd.testing.assert_frame_equal(table, right[name], rtol=rtol, atol=rtol * 1e-3, obj=name)
+
+
+def state(mdata):
+    """What a failed call must leave as it was."""
+    slots = ("uns", "varm", "obsm", "obs", "var")
+    keys = [[list(getattr(holder, slot)) for slot in slots] for holder in (mdata, *mdata.mod.values())]
+    return keys, [(list(own.layers), own.X.tobytes()) for own in mdata.mod.values()]

@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any, Self, TypeVar
@@ -20,6 +20,7 @@ Result = TypeVar("Result")
 
 BLOCK_CELLS = 1 << 22
 MAX_BLOCK_FEATURES = 4096
+CACHED_FEATURES = 512  # for work that passes over a block several times, and does little in each
 
 
 def spans(total: int, width: int) -> list[slice]:
@@ -35,19 +36,22 @@ def count_workers(n_jobs: int | None) -> int:
     return n_jobs
 
 
-def progress_bar(total: int, label: str, unit: str) -> tqdm:
+def progress_bar(total: int | None, label: str, unit: str) -> tqdm:
     """Make a bar that shows in a terminal or notebook, once the work has taken two seconds."""
     return tqdm(total=total, desc=label, unit=unit, delay=2, leave=False, disable=None)
 
 
-def run(work: Callable[[Task], Result], tasks: Sequence[Task], *, n_jobs: int, label: str) -> Iterator[Result]:
+def run(work: Callable[[Task], Result], tasks: Iterable[Task], *, n_jobs: int, label: str) -> Iterator[Result]:
     """Yield `work(task)` in task order, so that a reduction does not depend on the number of workers.
 
     Only a few results are held at once.
     """
+    if isinstance(tasks, Sized) and len(tasks) == 1:
+        yield from map(work, tasks)
+        return
     pending: deque[Future[Result]] = deque()
     pool = ThreadPoolExecutor(n_jobs)
-    progress = progress_bar(len(tasks), label, "block")
+    progress = progress_bar(len(tasks) if isinstance(tasks, Sized) else None, label, "block")
 
     def oldest() -> Result:
         result = pending.popleft().result()
@@ -135,6 +139,16 @@ class Matrix:
     def read_by_feature(self) -> Floats:
         """Return the selection as features x samples in float64, the layout of the per-feature kernels."""
         return np.ascontiguousarray(self.read().T, np.float64)
+
+    def transformed(self, work: Callable[[Floats, slice], Floats], *, n_jobs: int, label: str) -> Floats:
+        """Return a new matrix made of `work(values, span)` for each block of features."""
+        result = np.empty(self.shape, self.dtype)
+
+        def fill(values: Floats, span: slice) -> None:
+            result[:, span] = work(values, span)
+
+        deque(self.map(fill, n_jobs=n_jobs, label=label, width=CACHED_FEATURES), maxlen=0)
+        return result
 
     def map(
         self, work: Callable[[Floats, slice], Result], *, n_jobs: int, label: str, width: int | None = None

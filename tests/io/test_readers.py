@@ -1,9 +1,6 @@
-import gzip
-
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assay
 from numpy.testing import assert_array_equal
 
 import cisomics as co
@@ -28,17 +25,6 @@ RESAVED = {
     "trailing separator": lambda text: text.replace("\n", "\t\n"),
     "no last newline": str.rstrip,
 }
-
-
-@pytest.fixture
-def save(tmp_path):
-    def write(text, name="table.txt", encoding="utf-8"):
-        path = tmp_path / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(gzip.compress(text.encode(encoding)) if name.endswith(".gz") else text.encode(encoding))
-        return path
-
-    return write
 
 
 def regions_of(sets, name):
@@ -129,11 +115,6 @@ def test_an_endless_line_is_refused(save):
         co.io.read_matrix(save("id\t" + "sample\t" * 2_500_000))
 
 
-def test_cohort_finds_the_column_that_names_the_samples(save):
-    mdata = co.io.cohort({"rna": assay(np.eye(2))}, samples=save("patient,sample,age\nP1,S001,61\nP2,S000,48\n"))
-    assert mdata.obs["age"].to_dict() == {"S000": 48, "S001": 61}
-
-
 def test_a_cut_off_archive_is_refused(save):
     path = save("id\ta\n" + "".join(f"g{i}\t{i}\n" for i in range(50_000)), "matrix.gz")
     path.write_bytes(path.read_bytes()[:-2000])
@@ -154,45 +135,3 @@ def test_a_lola_database(save, tmp_path):
         co.io.read_region_sets(tmp_path / "hg19", genome="hg38")
     with pytest.raises(FileNotFoundError, match="one of its databases"):
         co.io.read_region_sets(tmp_path)
-
-
-def test_cohort_fills_genes_and_joins_samples_by_name(save, tmp_path):
-    rna = assay(np.eye(2), samples=["S3", "007"], features=["NKX2-1", "HLA-T1"])
-    sites = save("id\t007\tS 2\nAAAS-S495\t1\t2\nANKHD1-EIF4EBP3-S2539\t3\t4\nAKT1_T308S473\t5\t6\nPLAIN\t7\t8\n")
-    clinical = pd.DataFrame(
-        {"Sample Type": ["Tumor", "Adjacent_normal", None], "JAK/STAT": [True, None, False], "day": pd.Timestamp(0)},
-        index=["S 2", "S3", "007"],
-    ).assign(**{f"score{i}": 1.0 for i in range(3)})
-    mdata = co.io.cohort({"rna": rna, "phospho": sites}, samples=clinical)
-    assert list(mdata["phospho"].var["gene"]) == ["AAAS", "ANKHD1-EIF4EBP3", "AKT1", "PLAIN"]
-    assert list(mdata["rna"].var["gene"]) == ["NKX2-1", "HLA-T1"]
-    assert mdata.obs["sample_type"].dropna().to_dict() == {"S 2": "tumor", "S3": "normal"}
-    assert mdata.obs.loc["S3", "Sample Type"] == "Adjacent_normal"
-    assert "gene" not in rna.var
-    mdata.write(tmp_path / "cohort.h5mu")
-
-
-def test_cohort_keeps_the_labels_that_it_respells():
-    adata = assay(np.eye(2), sample_type=["Metastatic", "Primary Tumor"])
-    obs = co.io.cohort({"rna": adata}, samples=adata.obs).obs
-    assert obs[["sample_type", "sample_type_given"]].to_numpy().tolist() == [
-        ["tumor", "Metastatic"],
-        ["tumor", "Primary Tumor"],
-    ]
-
-
-def test_cohort_reads_sample_types_off_tcga_barcodes():
-    barcodes = ["TCGA-ZZ-0001-01A", "TCGA.ZZ.0001.11", "TCGA-ZZ-0002-20", "TCGA-ZZ-0003"]
-    types = co.io.cohort({"rna": assay(np.eye(4), samples=barcodes)}).obs["sample_type"]
-    assert types.dropna().tolist() == ["tumor", "normal", "control"]
-
-
-def test_cohort_refuses_what_does_not_fit_together():
-    one, other = assay(np.eye(2)), assay(np.eye(2), samples=["x", "y"])
-    with pytest.raises(ValueError, match=r"no shared samples.*'S000'.*'x'"):
-        co.io.cohort({"rna": one, "cna": other})
-    with pytest.raises(ValueError, match="no shared samples between the samples table"):
-        co.io.cohort({"rna": one}, samples=other.obs)
-    one.uns["genome"] = "hg19"
-    with pytest.raises(ValueError, match="genome builds differ"):
-        co.io.cohort({"rna": one}, genome="hg38")

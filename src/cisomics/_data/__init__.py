@@ -1,6 +1,17 @@
 """The one place that reads an AnnData or MuData, and that knows where results are kept."""
 
 from cisomics._data.covariates import as_names, covariate_matrix, strata_codes
+from cisomics._data.editing import (
+    add_modality,
+    changeable,
+    combine,
+    feature_rows,
+    label_genome,
+    record_step,
+    recorded_steps,
+    set_values,
+    subset,
+)
 from cisomics._data.modality import (
     Data,
     Mask,
@@ -12,44 +23,75 @@ from cisomics._data.modality import (
     modality,
 )
 from cisomics._data.orders import Orders, explicit_orders
-from cisomics._data.results import check_key, find_result, is_result, read_table, storable, store_result
+from cisomics._data.results import (
+    MATCHING,
+    check_key,
+    find_result,
+    is_result,
+    read_table,
+    savable_columns,
+    storable,
+    store_result,
+)
 from cisomics._data.samples import (
     SAMPLE_TYPE,
+    SAMPLE_TYPES,
     case_and_reference_samples,
     default_samples,
     normalise_sample_types,
+    sample_types,
+    samples_by_type,
     shared_samples,
 )
+from cisomics._data.survival import survival_events
 from cisomics._data.targets import loading_table, target_table
-from cisomics._data.values import check_beta_values, check_shared_genes
+from cisomics._data.values import ABUNDANCES, Range, check_assay, check_beta_values, check_shared_genes
 
 __all__ = [
+    "ABUNDANCES",
+    "MATCHING",
     "SAMPLE_TYPE",
+    "SAMPLE_TYPES",
     "Data",
     "Mask",
     "Modality",
     "Orders",
+    "Range",
+    "add_modality",
     "as_names",
     "case_and_reference_samples",
+    "changeable",
+    "check_assay",
     "check_beta_values",
     "check_key",
     "check_shared_genes",
     "check_unique_samples",
+    "combine",
     "covariate_matrix",
     "default_samples",
     "editable",
     "explicit_orders",
+    "feature_rows",
     "find_result",
     "for_modality",
     "is_result",
+    "label_genome",
     "loading_table",
     "mask_by_name",
     "modality",
     "normalise_sample_types",
     "read_table",
+    "record_step",
+    "recorded_steps",
+    "sample_types",
+    "samples_by_type",
+    "savable_columns",
+    "set_values",
     "shared_samples",
     "storable",
     "store_result",
     "strata_codes",
+    "subset",
+    "survival_events",
     "target_table",
 ]

@@ -66,6 +66,12 @@ class Modality:
             raise KeyError(msg)
         return found
 
+    def sample_table(self) -> pd.DataFrame:
+        """Return a copy of the modality's sample columns, with those of the MuData."""
+        own = pd.DataFrame(self.adata.obs)
+        inherited = self.holders()[-1].obs.drop(columns=own.columns, errors="ignore")
+        return pd.concat([own, inherited.reindex(self.samples)], axis=1)
+
     def sample_mask(self, mask: Mask) -> Bools:
         """Resolve `mask_obs`. A bare array follows the modality's samples, or else the MuData's."""
         if isinstance(mask, str):

@@ -12,6 +12,8 @@ from cisomics._messages import examples, warn
 from cisomics._version import __version__
 
 FORMAT = 1
+MATCHING = "sample_matching"
+_NUMBERS_AS_OBJECTS = ("integer", "floating", "mixed-integer-float")
 
 
 def check_key(data: Data, key: str) -> None:
@@ -40,6 +42,25 @@ def storable(value: Any) -> Any:
     if isinstance(value, list | tuple | pd.Index):
         return np.array([str(entry) for entry in value], dtype=object)
     return value.item() if isinstance(value, np.generic) else value
+
+
+def savable_columns(table: pd.DataFrame) -> pd.DataFrame:
+    """Give a user's table of samples names and types that can be saved."""
+    # HDF5 and Zarr read "/" as a folder.
+    table = table.rename(columns=lambda name: str(name).replace("/", "_"))
+    if table.columns.has_duplicates:
+        msg = f"Columns {examples(table.columns[table.columns.duplicated()])} of the samples table are repeated."
+        raise ValueError(msg)
+    for name, column in table.items():
+        if column.dtype == object and pd.api.types.infer_dtype(column) == "boolean":
+            table[name] = column.astype("boolean")
+        elif column.dtype.kind in "mM":
+            table[name] = column.astype(str).where(column.notna())
+        elif column.dtype.kind != "i" and (
+            isinstance(column.dtype, pd.Float64Dtype) or pd.api.types.infer_dtype(column) in _NUMBERS_AS_OBJECTS
+        ):
+            table[name] = column.to_numpy(float, na_value=float("nan"))
+    return storable(table)
 
 
 def _is_text(dtype: Any) -> bool:

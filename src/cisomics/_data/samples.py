@@ -13,10 +13,11 @@ SAMPLE_TYPE = "sample_type"
 
 # Tried in order, so that "non-tumor" and "tumor-adjacent normal" are normals.
 _TYPE_PATTERNS = {
-    "normal": r"normal|non.?(tumou?r|cancer|malignant)|adjacent|healthy|^nat$|^n$",
+    "normal": r"(?<!ab)normal|non.?(tumou?r|cancer|malignant)|adjacent|healthy|^nat$|^n$",
     "control": r"control",
     "tumor": r"tumou?r|cancer|carcinoma|primary|metasta|recurren|malignant|^t$",
 }
+SAMPLE_TYPES = ("tumor", "normal", "control")
 
 
 def normalise_sample_types(labels: pd.Series) -> pd.Series:
@@ -55,6 +56,16 @@ def default_samples(mod: Modality, mask: Mask) -> pd.Index:
     if not chosen.all():
         logger.info("By `sample_type`, using %d of the %d samples of %s.", chosen.sum(), len(chosen), mod)
     return mod.samples[chosen]
+
+
+def samples_by_type(mod: Modality) -> dict[str, pd.Index]:
+    """Split the samples, sorted by name, by their type. Those that the tools use by default come first."""
+    types = sample_types(mod).sort_index()
+    types = types.where(types.notna(), "unlabelled").map(str)
+    is_default = types.index.isin(default_samples(mod, None))
+    groups = {str(kind): own.index for kind, own in types[~is_default].groupby(types[~is_default])}
+    kinds = types[is_default].unique()
+    return {kinds[0] if len(kinds) == 1 else "unlabelled": types.index[is_default]} | groups
 
 
 def case_and_reference_samples(mod: Modality, groupby: str, reference: object, mask: Mask) -> tuple[pd.Index, pd.Index]:

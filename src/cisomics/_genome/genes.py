@@ -1,19 +1,23 @@
 """Which genes a feature belongs to."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
-# One or more residues after the last separator: AAAS-S495, ANKHD1-EIF4EBP3-S2539, AKT1_T308S473, GENE:y7.
-_SITE_ID = r"^(?!(?:[NXY]P_|ENS[GPT])\d)(.+?)(?:\.[NXY]P_[\d.]+)?[-_:](?:[STYKstyk]\d+[styk]?)+(?:__.*)?$"
+
+def distinct_genes(lists: pd.Series) -> pd.Series:
+    """Respell lists of genes so that each comes once, joined by `;`."""
+    codes, texts = pd.factorize(lists)
+    spelled = [";".join(dict.fromkeys(filter(None, re.split(r"\s*(?:[;,]|///)\s*", str(text))))) for text in texts]
+    genes = pd.Categorical([text or None for text in spelled]).take(codes, allow_fill=True)
+    return pd.Series(genes, index=lists.index)
 
 
-def genes_from_ids(ids: pd.Index, *, sites: bool) -> pd.Series:
-    """Read genes off feature IDs: `GENE---Cluster1` and, for modified residues, `GENE-S495`."""
-    names = pd.Series(ids.astype(str), index=ids)
-    plain = names.str.replace(r"---.*", "", regex=True)
-    if not sites:
-        return plain
-    return names.str.extract(_SITE_ID, expand=False).fillna(plain)
+def join_genes(keys: np.ndarray | pd.Series, genes: np.ndarray | pd.Series) -> pd.Series:
+    """List the genes of each key once, from pairs of a key and a gene."""
+    pairs = pd.DataFrame({"key": np.asarray(keys), "gene": np.asarray(genes, dtype=object)}).dropna().drop_duplicates()
+    return distinct_genes((pairs["gene"] + ";").groupby(pairs["key"]).sum())
 
 
 def gene_links(var: pd.DataFrame) -> pd.DataFrame:

@@ -14,8 +14,9 @@ _GAP = 10_000
 
 @dataclass(frozen=True)
 class Overlap:
-    """The (region, locus) pairs of one set: covered region `r` holds `loci[offsets[r]:offsets[r + 1]]`."""
+    """The (region, locus) pairs of one set: `regions[r]` holds `loci[offsets[r]:offsets[r + 1]]`."""
 
+    regions: Ints  # those that are covered
     offsets: Ints
     loci: Ints
     shares: Floats  # bases in common, as a share of the region's width
@@ -50,10 +51,10 @@ class LocusIndex:
         starts, ends = origins + np.minimum(regions.starts, lengths), origins + np.minimum(regions.ends, lengths)
         first = _lower_bounds(self._reach, self._reach_table, self._shift, starts + 1)
         stop = _lower_bounds(self._starts, self._start_table, self._shift, ends)
-        offsets, ranks, shares = _pairs(
+        covered, offsets, ranks, shares = _pairs(
             self._starts, self._ends, first, stop, starts, ends, regions.ends - regions.starts
         )
-        return Overlap(offsets, self.order[ranks], shares)
+        return Overlap(covered, offsets, self.order[ranks], shares)
 
     def density(self, radius: int) -> Ints:
         """Count, for each locus in genome order, the loci whose middle is within `radius` bases of its own."""
@@ -95,9 +96,10 @@ def _lower_bounds(ordered: Ints, table: Ints, shift: int, queries: Ints) -> Ints
 @njit(nogil=True, cache=True)
 def _pairs(
     locus_starts: Ints, locus_ends: Ints, first: Ints, stop: Ints, starts: Ints, ends: Ints, widths: Ints
-) -> tuple[Ints, Ints, Floats]:
+) -> tuple[Ints, Ints, Ints, Floats]:
     most = np.maximum(stop - first, 0).sum()
     offsets, ranks, shares = np.zeros(len(starts) + 1, np.int64), np.empty(most, np.int64), np.empty(most)
+    covered = np.empty(len(starts), np.int32)
     n_pairs = n_covered = 0
     for region in range(len(starts)):
         for rank in range(first[region], stop[region]):
@@ -106,6 +108,7 @@ def _pairs(
                 ranks[n_pairs], shares[n_pairs] = rank, common / widths[region]
                 n_pairs += 1
         if n_pairs > offsets[n_covered]:
+            covered[n_covered] = region
             n_covered += 1
             offsets[n_covered] = n_pairs
-    return offsets[: n_covered + 1].copy(), ranks[:n_pairs], shares[:n_pairs]
+    return covered[:n_covered], offsets[: n_covered + 1].copy(), ranks[:n_pairs], shares[:n_pairs]

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from cisomics._genome import canonical_build
+from cisomics._genome import band_table, canonical_build
 from cisomics._messages import check_choice
 from cisomics.datasets._download import fetch, read_r_file
 
@@ -35,12 +35,10 @@ def cytobands(genome: str) -> pd.DataFrame:
     """
     build = _build(genome)
     bands = pd.read_csv(fetch(f"annotation/genome_{build}/chromosome_regions.csv.zip"), dtype={"chromosome": str})
-    bands = bands.rename(columns={"name": "band", "giemsa_staining": "stain"}).dropna(subset="band")
+    bands = bands.rename(columns={"name": "band", "giemsa_staining": "stain"})
+    bands = bands[bands["chromosome"].isin(_CHROMOSOMES)]
     bands = bands.iloc[np.lexsort((bands["start"], bands["chromosome"].map(_CHROMOSOMES.index)))]
-    bands = bands.assign(arm=bands["chromosome"] + bands["band"].str[0], chromosome="chr" + bands["chromosome"])
-    bands = bands[["chromosome", "start", "end", "band", "arm", "stain"]].reset_index(drop=True)
-    bands.attrs["genome"] = build
-    return bands
+    return band_table(bands.assign(chromosome="chr" + bands["chromosome"]), build)
 
 
 def genes(genome: str) -> pd.DataFrame:

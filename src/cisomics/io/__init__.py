@@ -1,8 +1,25 @@
 """Readers, and the assembly of a cohort."""
 
+from cisomics.io._bed import read_bed
+from cisomics.io._bisulfite import read_bisulfite
+from cisomics.io._cbioportal import read_cbioportal
 from cisomics.io._cohort import cohort
+from cisomics.io._genes import read_cytobands, read_gmt, read_gtf
+from cisomics.io._manifest import read_manifest
 from cisomics.io._matrix import read_matrix
 from cisomics.io._regions import read_region_sets
 from cisomics.io._samples import read_samples
 
-__all__ = ["cohort", "read_matrix", "read_region_sets", "read_samples"]
+__all__ = [
+    "cohort",
+    "read_bed",
+    "read_bisulfite",
+    "read_cbioportal",
+    "read_cytobands",
+    "read_gmt",
+    "read_gtf",
+    "read_manifest",
+    "read_matrix",
+    "read_region_sets",
+    "read_samples",
+]

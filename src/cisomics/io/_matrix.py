@@ -1,135 +1,172 @@
 """Matrices of features x samples."""
 
-import re
+from collections.abc import Iterable, Sequence
+from functools import partial
+from itertools import chain
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from anndata import AnnData
+from anndata import AnnData, read_h5ad
 from numpy.typing import DTypeLike
 
-from cisomics._genome import coordinate_columns
-from cisomics._messages import examples, warn
-from cisomics.io._table import MISSING, FilePath, TextTable, decimal_mark, is_number, summary_rows, text_column
+from cisomics import _data
+from cisomics._blocks import count_workers, run
+from cisomics._genome import COORDINATES, Intervals, locus_names
+from cisomics.io import _bisulfite, _gdc
+from cisomics.io._assay import Assay, join_samples
+from cisomics.io._cells import MISSING, TEXT, label_column, number_column, text_column
+from cisomics.io._features import describe_features, distinct_names, with_genes
+from cisomics.io._matrix_layouts import Layout, find_layout
+from cisomics.io._open import open_table
+from cisomics.io._samples import summary_rows
+from cisomics.io._source import Dialect, FilePath, as_paths, damaged, data_file
+from cisomics.io._table import Table
 
-_GENE_COLUMN = r"gene|genes|gene.?symbol|gene.?name|hugo.?symbol|symbol"
-# Columns that describe features. Some hold numbers, and would otherwise pass for samples.
-_OTHER_ANNOTATIONS = (
-    r"((entrez|ncbi)?.?gene|transcript).?id|entrez(.?id)?|locus(.?id)?"
-    r"|cytoband|strand|description|name|position|pos|mapinfo|width"
-)
-_PROBE_ID = r"cg\d{8}.*|ENSG\d{11}.*"
-_SPREADSHEET_DATE = r"\d{1,2}-(?:Mar|Sep|Dec|Oct|Feb|Nov|Apr)"
+_ENDS = ("start", "end")
 
 
 def read_matrix(
-    path: FilePath,
+    path: FilePath | Iterable[FilePath],
     *,
     encoding: str = "utf-8",
     sep: str | None = None,
     decimal: str | None = None,
+    sheet: str | None = None,
+    annotations: Sequence[str] = (),
+    base: int | None = None,
+    data_type: str | None = None,
     dtype: DTypeLike = np.float64,
 ) -> AnnData:
-    """Read a text table with a row for each feature and a column for each sample.
+    """Read a table with a row for each feature and a column for each sample.
 
-    The first column names the features. Columns named `gene`, `chromosome`, `start`, `end` and the like describe
-    them, and go to `.var`; coordinates are taken as zero-based and half-open, as in BED.
+    Plain tables, R's, Xena's, Firehose's, GEO series matrices, GISTIC, cBioPortal, LinkedOmics, PDC, GCT and GDC's
+    files are told apart by their content. Columns named `gene`, `chromosome`, `start`, `end` and the like describe
+    the features, and go to `.var`.
 
     Parameters
     ----------
     path
-        A text file, which may be compressed (`.gz`, `.bz2`, `.zst`).
+        A text file (which may be `.gz`, `.bz2`, `.zst` or `.zip`), a workbook, or a Parquet or `.h5ad` file. Or a GDC
+        download folder, or calls for :func:`read_bisulfite`. Several files are joined on the features they share.
     encoding
         The text encoding, such as `"cp1252"` for many files from Windows.
     sep
         The separator, if it is not a tab, comma, semicolon or space.
     decimal
         The decimal mark, if it is not a point (or a comma in a file separated by semicolons).
+    sheet
+        The sheet of a workbook that has several tables.
+    annotations
+        Further columns that describe features.
+    base
+        Whether positions count from 0 or 1, where the layout does not say. By default `start` counts from 0, as in
+        BED, and a column such as `position` is not used.
+    data_type
+        Part of the `Data Type` to read, from a GDC download that has several.
     dtype
         `"float32"` halves the memory, and COCOA's time.
 
     Returns
     -------
-    Samples x features, with NaN for missing values.
+    Samples x features, with NaN for missing values. `.obs` has what the file says of its samples, and `uns["genome"]`
+    the build where the layout fixes it. GDC's expression is TPM, with `layers["counts"]`; PDC's is `Log Ratio`, with
+    `layers["unshared"]`. Joined files have `obs["file"]`.
     """
-    table = TextTable.open(path, encoding=encoding, sep=sep)
-    line, names = table.header()
-    mark = decimal_mark(table, decimal)
-    annotations = _annotation_columns(names)
-    samples = {column: name for column, name in enumerate(names) if column and column not in annotations}
-    _check_header(table, line, [name for name in samples.values() if name], mark)
-    types = dict.fromkeys([0, *annotations], pa.string()) | dict.fromkeys(samples, pa.float64())
-    parsed = table.read(line, len(names), types, decimal=mark)
-    for column in [column for column, name in samples.items() if not name]:
-        if parsed[str(column)].null_count < len(parsed):
-            msg = f"{table.path}, line {line}: column {column + 1} has values but no sample name."
+    dialect, paths = Dialect(encoding, sep, decimal, sheet), as_paths(path)
+    if len(paths) == 1 and paths[0].suffix == ".h5ad":
+        try:
+            return read_h5ad(data_file(paths[0]))
+        except (KeyError, OSError) as error:
+            raise (error if isinstance(error, FileNotFoundError) else damaged(paths[0], error)) from None
+    records = _gdc.find_records(paths[0], dialect, data_type) if len(paths) == 1 else None
+    files = paths if records is None else list(records.pop("path"))
+    first = None if files[0].is_dir() else open_table(files[0], dialect)
+    if first is None or (records is None and _bisulfite.holds_calls(first)):
+        return _bisulfite.read_bisulfite(paths, base=base, encoding=encoding, sep=sep, decimal=decimal, dtype=dtype)
+
+    def read(file: Path) -> Assay:
+        table = first if file == files[0] else open_table(file, dialect)
+        return _read_assay(table, find_layout(table, annotations), base, np.dtype(dtype))
+
+    assays = list(run(read, files, n_jobs=count_workers(None), label="Reading files"))
+    assay = join_samples(assays) if records is None else _gdc.join_download(assays, records)
+    var = _data.storable(with_genes(assay.var, paths[0]))
+    uns = {} if assay.genome is None else {"genome": assay.genome}
+    return AnnData(assay.matrix, obs=_data.savable_columns(assay.obs), var=var, uns=uns, layers=assay.layers)
+
+
+def _read_assay(table: Table, layout: Layout, base: int | None, dtype: np.dtype) -> Assay:
+    described, slabs = _parse(table, layout, dtype)
+    if layout.n_features not in (None, len(described)):
+        msg = f"{table.path} declares {layout.n_features:,} rows, but has {len(described):,}. It may be cut off."
+        raise ValueError(msg)
+    columns = {name: _annotation(described, column, name) for column, name in layout.annotations.items()}
+    var = describe_features(columns, len(described), base if layout.base is None else layout.base)
+    if set(COORDINATES) <= set(var):
+        place = partial(table.place_of_row, layout.rows)
+        Intervals.from_table(var, source=str(table.path), name_row=place, allow_unplaced=True)
+    ids = _feature_ids(table, layout, described, var)
+    kept = ~summary_rows(ids, table).to_numpy(bool)
+    var = var.loc[kept].set_axis(distinct_names(ids[kept], table.path))
+
+    matrix, *layers = (_joined(own, kept) for own in slabs)
+    index = pd.Index([name for name in layout.samples.values() if name], dtype=str)
+    obs = pd.DataFrame(index=index) if layout.obs is None else layout.obs.reindex(index)
+    return Assay(table.path, matrix, dict(zip(layout.layers, layers, strict=True)), obs, var, layout.genome)
+
+
+def _parse(table: Table, layout: Layout, dtype: np.dtype) -> tuple[pa.Table, list[list[np.ndarray]]]:
+    """Return the columns that describe features, and the matrix and each layer as slabs of samples x features."""
+    described = dict.fromkeys([0, layout.id_column or 0], pa.string())
+    described |= {column: pa.float64() if name in _ENDS else pa.string() for column, name in layout.annotations.items()}
+    unnamed = [column for column, name in layout.samples.items() if not name]
+    matrices = [[column for column, name in layout.samples.items() if name], *layout.layers.values()]
+    numbers = dict.fromkeys(chain(unnamed, *matrices), pa.float32() if dtype == np.float32 else pa.float64())
+    descriptions, slabs = [], list[list[np.ndarray]]([] for _ in matrices)
+    for part in table.read_in_parts(layout.rows, described | numbers):
+        if filled := [column for column in unnamed if part[str(column)].null_count < len(part)]:
+            msg = f"{table.path}, line {layout.rows.after_line}: column {filled[0] + 1} has values but no sample name."
             raise ValueError(msg)
-        del samples[column]
-
-    features = text_column(parsed, 0)
-    if (features == "").any():
-        msg = f"{table.place_of_row(line, int((features == '').argmax()))}: the row has values but no feature name."
-        raise ValueError(msg)
-    kept = np.flatnonzero(~summary_rows(features, table))
-    values = np.empty((len(samples), len(kept)), dtype)
-    for row, column in enumerate(samples):
-        values[row] = parsed[str(column)].to_numpy()[kept]
-    var = pd.DataFrame({name: _annotation(parsed, column, name, table, line) for column, name in annotations.items()})
-    var = _name_features(var.reindex(kept), features[kept], table)
-    return AnnData(values, obs=pd.DataFrame(index=pd.Index(list(samples.values()), dtype=str)), var=var)
+        descriptions.append(part.select(list(map(str, described))))
+        for own, columns in zip(slabs, matrices, strict=True):
+            own.append(np.empty((len(columns), len(part)), dtype))
+            for row, column in enumerate(columns):
+                own[-1][row] = number_column(part, column)
+    return pa.concat_tables(descriptions), slabs
 
 
-def _annotation_columns(names: list[str]) -> dict[int, str]:
-    """Map the positions of the columns that describe features to their names in `.var`."""
-    coordinates = {name: field for field, name in coordinate_columns(pd.Index(names[1:])).items()}
-    found: dict[int, str] = {}
-    for column, name in enumerate(names[1:], start=1):
-        if re.fullmatch(_GENE_COLUMN, name, re.IGNORECASE):
-            found[column] = name if "gene" in found.values() else "gene"
-        elif name in coordinates or re.fullmatch(_OTHER_ANNOTATIONS, name, re.IGNORECASE):
-            found[column] = coordinates.get(name, name.lower())
-    return found
+def _annotation(parsed: pa.Table, column: int, name: str) -> pd.Series:
+    if name in _ENDS:
+        return pd.Series(number_column(parsed, column))
+    return text_column(parsed, column) if name == "strand" else label_column(parsed, column)
 
 
-def _check_header(table: TextTable, line: int, samples: list[str], mark: str) -> None:
-    names = pd.Index(samples, dtype=object)
-    if not samples:
-        problem = "there are no sample columns"
-    elif all(is_number(name, mark) or name in MISSING for name in samples) and any(mark in name for name in samples):
-        problem = f"the header holds values ({examples(samples)}). Add a first line that names the samples"
-    elif names.has_duplicates:
-        problem = f"sample names are repeated ({examples(names[names.duplicated()].unique())}). Keep one column each"
-    elif names.str.fullmatch(_PROBE_ID).mean() > 0.5:
-        problem = f"the columns look like features ({examples(samples)}). Transpose it, so that samples are columns"
+def _feature_ids(table: Table, layout: Layout, parsed: pa.Table, var: pd.DataFrame) -> pd.Series:
+    if layout.id_column is None:
+        if not set(COORDINATES) <= set(var):
+            msg = f"{table.path} names features by a position, which may count from 0 or from 1. Say which with `base`."
+            raise ValueError(msg)
+        ids = locus_names(var).fillna("")
     else:
-        return
-    msg = f"{table.path}, line {line}: {problem}."
-    raise ValueError(msg)
-
-
-def _annotation(parsed: pa.Table, column: int, name: str, table: TextTable, line: int) -> pd.Series:
-    text = text_column(parsed, column)
-    text = text.mask(text.isin(MISSING) & (name != "strand"))
-    if name not in ("start", "end"):
-        return text.astype("category")
-    positions = pd.to_numeric(text, errors="coerce")
-    if (stray := positions.isna() & text.notna()).any():
-        row = int(stray.argmax())
-        msg = f"{table.place_of_row(line, row)}: {text[row]!r} in column {name!r} is not a position."
-        raise ValueError(msg)
-    return positions
-
-
-def _name_features(var: pd.DataFrame, features: pd.Series, table: TextTable) -> pd.DataFrame:
-    """Index by feature. Repeated names get a suffix and keep their gene, so that no row is lost or merged."""
-    if len(dates := features[features.str.fullmatch(_SPREADSHEET_DATE)].unique()):
-        warn(f"{table.path} has gene names that a spreadsheet turned into dates: {examples(dates, 30)}. Restore them.")
-    if (repeated := features.duplicated()).any():
-        warn(
-            f"{table.path} repeats feature names ({examples(features[repeated].unique())}). All {repeated.sum()} "
-            "repeats are kept, with '#2', '#3', ... added to their names."
-        )
+        ids = text_column(parsed, layout.id_column)
+    if len(entrez := var.filter(like="entrez").columns) and (no_symbol := ids.isin(MISSING)).any():
         if "gene" not in var:
-            var = var.assign(gene=pd.Categorical(features))
-        features = features.mask(repeated, features + "#" + (features.groupby(features).cumcount() + 1).astype(str))
-    return var.set_axis(pd.Index(features.to_numpy(), dtype=str))
+            var["gene"] = ids.mask(no_symbol).astype("category")
+        ids = ids.mask(no_symbol, var[entrez[0]].astype(TEXT).fillna("?"))
+    if (unnamed := ids == "").any():
+        msg = f"{table.place_of_row(layout.rows, int(unnamed.argmax()))}: the row has values but no feature name."
+        raise ValueError(msg)
+    return ids
+
+
+def _joined(slabs: list[np.ndarray], kept: np.ndarray) -> np.ndarray:
+    """Empty the slabs into one matrix, so that the two are never held whole at once."""
+    matrix = np.empty((len(slabs[0]), kept.sum()), slabs[0].dtype)
+    start = 0
+    while slabs:
+        slab = slabs.pop(0)
+        own, kept = kept[: slab.shape[1]], kept[slab.shape[1] :]
+        matrix[:, start : (start := start + own.sum())] = slab if own.all() else slab[:, own]
+    return matrix

@@ -3,22 +3,20 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from os import PathLike
 from pathlib import Path
 
 import pandas as pd
-import pyarrow as pa
 
 from cisomics._blocks import count_workers, run
-from cisomics._genome import Intervals, RegionSets, canonical_build, coordinate_columns
+from cisomics._genome import RegionSets, canonical_build, check_positions_fit
 from cisomics._messages import examples, warn
+from cisomics.io._bed import open_bed
+from cisomics.io._open import open_table
 from cisomics.io._samples import read_samples
-from cisomics.io._table import FilePath, TextTable, is_number
+from cisomics.io._source import Dialect, FilePath, as_paths
 
 _BED_NAME = r"(?i)(.+?)\.(bed|narrowPeak|broadPeak|gappedPeak)(\.gz|\.bz2|\.zst)?"
-_POSITION_LIKE = r"[-+]?\d[\d\s,.eE+-]*"
 _BUILD = r"hg\d\d|mm\d{1,2}|rn\d|dm\d|ce\d\d"
-_BED_PREAMBLE = r"track\b|browser\b|#(?!(?i:(?=.*start\b)(?=.*(?:end|stop)\b)))"
 
 
 def read_region_sets(
@@ -43,14 +41,13 @@ def read_region_sets(
     -------
     The sets. Their `.metadata` has `collection`, `filename`, `n_regions`, and the columns of any LOLA `index.txt`.
     """
-    sources = [Path(path).expanduser() for path in ([paths] if isinstance(paths, str | PathLike) else paths)]
-    files = list(dict.fromkeys(file for source in sources for file in _region_files(source)))
-    if not files:
-        msg = "No paths were given. Pass BED files, a folder of them, or a LOLA database."
-        raise ValueError(msg)
+    files = list(dict.fromkeys(file for source in as_paths(paths) for file in _region_files(source)))
     build, names = _genome(files, genome), _set_names(files)
-    read = run(lambda file: _read_bed(file, encoding, sep), files, n_jobs=count_workers(None), label="Reading regions")
+    read = run(
+        lambda file: open_bed(file, encoding, sep).read()[0], files, n_jobs=count_workers(None), label="Reading regions"
+    )
     sets = dict(zip(names, read, strict=True))
+    check_positions_fit(sets.values(), build, f"The collection of region sets ({examples(names)})")
     if empty := [name for name, regions in sets.items() if not len(regions)]:
         warn(f"Region sets {examples(empty)} are empty: their files hold no regions.")
     return RegionSets(sets, genome=build, metadata=_metadata(files, encoding).set_axis(names))
@@ -99,7 +96,7 @@ def _metadata(files: list[Path], encoding: str) -> pd.DataFrame:
     indexes = {}
     for folder in {_collection(file) for file in files if file.parent.name == "regions"}:
         index = folder / "index.txt"
-        table = TextTable.open(index, encoding=encoding, sep=None) if index.is_file() else None
+        table = open_table(index, Dialect(encoding)) if index.is_file() else None
         if table and len(table.head) > 1 and table.width > 1:
             indexes[folder] = read_samples(index, index_column="filename", encoding=encoding).to_dict("index")
     return pd.DataFrame(
@@ -107,35 +104,3 @@ def _metadata(files: list[Path], encoding: str) -> pd.DataFrame:
         | {"collection": _collection(file).name, "filename": file.name}
         for file in files
     )
-
-
-def _read_bed(file: Path, encoding: str, sep: str | None) -> Intervals:
-    table = TextTable.open(file, encoding=encoding, sep=sep, preamble=_BED_PREAMBLE)
-    line, columns, width = _bed_layout(table)
-    if not width:
-        return Intervals.from_table(pd.DataFrame(), source=str(file))
-    parsed = table.read(line, width, dict(zip(columns, (pa.string(), pa.float64(), pa.float64()), strict=True)))
-    chromosomes = parsed[0].combine_chunks().dictionary_encode().to_pandas()
-    frame = pd.DataFrame({"chromosome": chromosomes.where(chromosomes != "")})
-    frame = frame.assign(start=parsed[1].to_numpy(), end=parsed[2].to_numpy())
-    return Intervals.from_table(frame, source=str(file), name_row=lambda row: table.place_of_row(line, row))
-
-
-def _bed_layout(table: TextTable) -> tuple[int, list[int], int]:
-    """Return the last line before the regions, the coordinate columns, and the width (0 without regions)."""
-    for place, (line, fields) in enumerate(table.head):
-        names = pd.Index([field.lstrip("#") for field in fields])
-        if len(named := coordinate_columns(names)) == 3:
-            below = table.head[place + 1][1] if place + 1 < len(table.head) else []
-            shift = len(below) == len(fields) + 1 and bool(below[-1]) and not is_number(below[1])  # R's row names
-            return line, [list(names).index(name) + shift for name in named.values()], len(below)
-        if len(fields) >= 3 and any(re.fullmatch(_POSITION_LIKE, field) for field in fields[1:3]):
-            return line - 1, [0, 1, 2], len(fields)
-    if table.head:
-        line, fields = table.head[0]
-        msg = (
-            f"{table.path}, line {line}: {table.sep.join(fields)[:60]!r} is not a region. "
-            "BED has a chromosome, a start and an end; for an unusual separator, pass `sep`."
-        )
-        raise ValueError(msg)
-    return 0, [], 0

@@ -1,10 +1,28 @@
 """Clinical tables."""
 
+import re
+from collections.abc import Iterable
+
 import pandas as pd
 import pyarrow as pa
 
-from cisomics._messages import examples, suggest
-from cisomics.io._table import MISSING, FilePath, TextTable, decimal_mark, is_number, summary_rows, text_column
+from cisomics import _data
+from cisomics._messages import examples, suggest, warn
+from cisomics.io import _geo
+from cisomics.io._cells import is_number, text_column, typed
+from cisomics.io._open import open_table
+from cisomics.io._source import Dialect, FilePath
+from cisomics.io._table import Rows, Table
+
+_SUMMARY_ROWS = ("total", "grand total", "sum", "mean", "average", "median", "stddev")
+# Where the first column is one of these, the first of those names the samples.
+_NOT_THE_SAMPLE = r"patient_id|file.id|bcr_\w+_uuid|case_id|(project\.)?project_id|study_id"
+_SAMPLE_COLUMNS = (
+    *(r"sample.?id|sample|bcr_aliquot_barcode", r"bcr_sample_barcode|samples?[._]submitter_id"),
+    r"bcr_patient_barcode|cases?[._]submitter_id",
+)
+_DAYS_TO_DEATH = r"(\w+\.)?(days_to_death|death_days_to)"
+_DAYS_FOLLOWED = r"(\w+\.)?(days_to_last_follow_?up|last_contact_days_to)"
 
 
 def read_samples(
@@ -14,64 +32,137 @@ def read_samples(
     encoding: str = "utf-8",
     sep: str | None = None,
     decimal: str | None = None,
+    sheet: str | None = None,
 ) -> pd.DataFrame:
-    """Read a text table with a row for each sample.
+    """Read a table with a row for each sample or patient.
+
+    cBioPortal's, GDC's and TCGA's biotab tables, LinkedOmics' transposed ones and the sample records of a GEO series
+    matrix are told apart by their content.
 
     Parameters
     ----------
     path
-        A text file, which may be compressed.
+        A text file, which may be compressed, a workbook, or a Parquet file.
     index_column
-        The column that names the samples; by default the first.
-    encoding, sep, decimal
+        The column that names the samples; by default the first, or the one that the layout has for it.
+    encoding, sep, decimal, sheet
         As for :func:`read_matrix`.
 
     Returns
     -------
-    The table, indexed by sample. Sample names stay text. Columns of numbers are numeric, TRUE and FALSE are
-    boolean, and the rest are text. `NA`, empty cells and words such as `[Not Available]` are missing.
+    The table, indexed by sample. Sample names and codes such as `007` stay text. Columns of numbers are numeric, TRUE
+    and FALSE are boolean, and the rest are text. `NA`, empty cells and words such as `[Not Available]` are missing.
+    A table with `OS_STATUS` or `vital_status` gains `event` (1 is death), and `months` or `days` as the file counts.
     """
-    table = TextTable.open(path, encoding=encoding, sep=sep)
-    line, names = table.header()
-    if index_column is not None and index_column not in names:
-        msg = f"{table.path} has no column {index_column!r}. {suggest(index_column, names)}"
-        raise KeyError(msg)
-    parsed = table.read(line, len(names), dict.fromkeys(range(len(names)), pa.string()))
-    columns = {column: text_column(parsed, column) for column in range(len(names))}
-    samples = columns.pop(0 if index_column is None else names.index(index_column))
+    table = open_table(path, Dialect(encoding, sep, decimal, sheet))
+    if _geo.is_series_matrix(table):
+        records = _geo.series_header(table)[1]
+        return records if index_column is None else records.set_index(_column(table, records, index_column))
+    texts, rows = _texts(table)
+    is_transposed = texts.columns[0].lower() == "attrib_name" or ".tsi" in table.path.suffixes
+    if is_transposed:
+        texts = _checked_labels(texts.set_index(texts.columns[0]).T.reset_index(names="sample"), table, rows)
+    naming = _sample_column(texts) if index_column is None else _column(table, texts, index_column)
+    if "vital_status" in texts.columns.str.split(".").str[-1] and naming.endswith("submitter_id"):
+        texts = _one_row_a_case(texts, naming)
+    samples = texts.pop(naming)
     if (wrong := (samples == "") | samples.duplicated()).any():
-        name = samples[row := int(wrong.argmax())]
+        name = samples[row := wrong.idxmax()]
         problem = f"sample {name!r} is repeated. Keep one row each" if name else "the row has no sample name"
-        msg = f"{table.place_of_row(line, row)}: {problem}. If another column names the samples, pass `index_column`."
+        msg = f"{table.place_of_row(rows, row)}: {problem}. If another column names the samples, pass `index_column`."
         raise ValueError(msg)
 
-    kept = {column: text for column, text in columns.items() if names[column] or (text != "").any()}
-    labels = pd.Index([names[column] or f"column {column + 1}" for column in kept])
-    if labels.has_duplicates:
-        msg = f"{table.path}, line {line}: columns {examples(labels[labels.duplicated()])} are repeated. Rename them."
-        raise ValueError(msg)
-    mark = decimal_mark(table, decimal)
-    samples = samples[~summary_rows(samples, table)]
-    texts = {label: text[samples.index] for label, text in zip(labels, kept.values(), strict=True)}
-    frame = pd.DataFrame({label: _typed(text, mark) for label, text in texts.items()}, index=samples.index)
-    for label in frame.select_dtypes(exclude=["number", "boolean"]) if decimal is None else ():
-        if all(is_number(value, ",") for value in frame[label].dropna()):
-            row = int(texts[label].str.contains(",").idxmax())
+    texts = texts.loc[~summary_rows(samples, table)]
+    frame = pd.DataFrame({label: typed(text, table.decimal) for label, text in texts.items()}, index=texts.index)
+    for label in frame.select_dtypes(exclude=["number", "boolean"]) if table.may_have_commas else ():
+        has_comma = texts[label].str.contains(",")
+        if has_comma.any() and all(is_number(value, ",") for value in frame[label].dropna()):
+            place = table.path if is_transposed else table.place_of_row(rows, has_comma.idxmax())
             msg = (
-                f"{table.place_of_row(line, row)}: column {label!r} has {texts[label][row]!r}. If the comma is a "
+                f"{place}: column {label!r} has {texts[label][has_comma.idxmax()]!r}. If the comma is a "
                 'decimal mark, pass `decimal=","`; to keep the column as text, pass `decimal="."`.'
             )
             raise ValueError(msg)
-    return frame.set_axis(pd.Index(samples.to_numpy(), dtype=str))
+    return _with_survival(frame, table).set_axis(pd.Index(samples[frame.index].to_numpy(), dtype=str))
 
 
-def _typed(text: pd.Series, decimal: str) -> pd.Series:
-    # Beside a "+", a dash is a label, not a gap.
-    missing = set(MISSING) - ({"-"} if (text == "+").any() else set())
-    text = text.mask(text.isin(missing))
-    values = text.dropna().unique()
-    if len(values) and {value.lower() for value in values} <= {"true", "false"}:
-        return text.str.lower().map({"true": True, "false": False}).astype("boolean")
-    if all(is_number(value, decimal) for value in values):
-        return pd.to_numeric(text.map(lambda value: value.replace(decimal, "."), na_action="ignore"))
-    return text
+def read_texts(path: FilePath, dialect: Dialect) -> pd.DataFrame:
+    """Read every column of a table as text."""
+    return _texts(open_table(path, dialect))[0]
+
+
+def summary_rows(names: pd.Series, table: Table) -> pd.Series:
+    """Mark, with a warning, the totals and averages that spreadsheets and pipelines add to a table."""
+    is_summary = names.str.lower().isin(_SUMMARY_ROWS)
+    if is_summary.any():
+        warn(f"{table.path}: leaving out the summary rows {examples(names[is_summary])}.")
+    return is_summary
+
+
+def _texts(table: Table) -> tuple[pd.DataFrame, Rows]:
+    line, names = table.header()
+    # A biotab has up to two more header rows, the last of "CDE_ID:" cells.
+    more_headers = [number for number, fields in table.below(line)[:2] if any(c.startswith("CDE_ID:") for c in fields)]
+    rows = Rows(max([line, *more_headers]), len(names))
+    parsed = table.read(rows, dict.fromkeys(range(len(names)), pa.string()))
+    columns = {column: text_column(parsed, column) for column in range(len(names))}
+    first = table.first_column(line)
+    kept = {column: text for column, text in columns.items() if column == first or names[column] or (text != "").any()}
+    labels = [names[column] or f"column {column + 1}" for column in kept]
+    return _checked_labels(pd.DataFrame(kept).set_axis(labels, axis=1), table, Rows(line, len(names))), rows
+
+
+def _checked_labels(texts: pd.DataFrame, table: Table, rows: Rows) -> pd.DataFrame:
+    if len(repeated := texts.columns[texts.columns.duplicated()]):
+        msg = f"{table.path}, line {rows.after_line}: columns {examples(repeated)} are repeated. Rename them."
+        raise ValueError(msg)
+    return texts
+
+
+def _matching(labels: Iterable[str], pattern: str) -> str | None:
+    return next((label for label in labels if re.fullmatch(pattern, label, re.IGNORECASE)), None)
+
+
+def _column(table: Table, texts: pd.DataFrame, name: str) -> str:
+    if name not in texts:
+        msg = f"{table.path} has no column {name!r}. {suggest(name, texts.columns)}"
+        raise KeyError(msg)
+    return name
+
+
+def _sample_column(texts: pd.DataFrame) -> str:
+    first = texts.columns[0]
+    if _matching([first], _NOT_THE_SAMPLE) or texts[first].duplicated().any():
+        return next(filter(None, (_matching(texts.columns, pattern) for pattern in _SAMPLE_COLUMNS)), first)
+    return first
+
+
+def _one_row_a_case(texts: pd.DataFrame, naming: str) -> pd.DataFrame:
+    """GDC repeats a case for each treatment and diagnosis. What differs between its rows is listed."""
+    merged = texts.drop_duplicates(naming).copy()
+    by_case = texts.groupby(naming, sort=False)
+    for label in by_case.nunique().max().loc[lambda most: most > 1].index:
+        merged[label] = by_case[label].agg(lambda own: "; ".join(own[typed(own).notna()].unique())).to_numpy()
+    return merged
+
+
+def _with_survival(frame: pd.DataFrame, table: Table) -> pd.DataFrame:
+    status = _matching(frame.columns, r"os_status") or _matching(frame.columns, r"(\w+\.)?vital_status")
+    if status is None or "event" in frame:
+        return frame
+    try:
+        derived = {"event": (event := _data.survival_events(frame[status]))}
+    except ValueError as error:
+        warn(f"{table.path} gets no `event` column. {error}")
+        return frame
+
+    def numbers(pattern: str) -> pd.Series | None:
+        label = _matching(frame.select_dtypes("number").columns, pattern)
+        return None if label is None else frame[label]
+
+    months, death, followed = map(numbers, ("os_months", _DAYS_TO_DEATH, _DAYS_FOLLOWED))
+    if months is not None:
+        derived["months"] = months
+    elif death is not None and followed is not None:
+        derived["days"] = death.where(event == 1, followed.where(event == 0))
+    return pd.concat([frame, pd.DataFrame(derived).drop(columns=frame.columns, errors="ignore")], axis=1)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from cisomics import _data
 from cisomics._blocks import Matrix, count_workers, single_threaded_blas
-from cisomics._genome import Intervals, RegionSets, check_same_build
+from cisomics._genome import Intervals, RegionSets, check_positions_fit, check_same_build
 from cisomics._messages import check_choice, check_count, examples, logger, warn
 from cisomics._stats import cocoa as stats
 from cisomics._stats.permutations import MAX_PERMUTATIONS, draw_permutations, resolve_seed, restrict_permutations
@@ -157,6 +157,8 @@ def cocoa(
         n_permutations=n_permutations if permutations is None else 1,
     )
     regions = [sets.intervals(name) for name in sets]
+    check_positions_fit([loci], sets.genome, str(signal).capitalize(), refuse=True)
+    check_positions_fit(regions, sets.genome, "The collection of region sets", refuse=True)
     feature_names = signal.adata.var_names.to_numpy(dtype=object)[features]
 
     if loadings is not None:
