@@ -56,3 +56,23 @@ def methylmix(n_features: int, n_tumours: int) -> MuData:
     rna = rng.standard_normal(shape) - (beta - beta.mean(axis=0)) / beta.std(axis=0)
     types = pd.DataFrame({"sample_type": ["tumor"] * n_tumours + ["normal"] * 20}, assay(beta[:, :1]).obs_names)
     return co.io.cohort({"methylation": assay(beta), "rna": assay(rna[:n_tumours])}, samples=types)
+
+
+def methylome(n_features: int, n_samples: int = 300, missing: float = 0) -> AnnData:
+    """Beta values of low, middle and high probes, with 20 shared factors, runs of correlated probes and 10 batches."""
+    rng = np.random.default_rng(3)
+    factors, batches = rng.standard_normal((n_samples, 20)), np.arange(n_samples) % 10
+    values = np.empty((n_samples, n_features))
+    for start in range(0, n_features, 10_000):
+        size = min(10_000, n_features - start)
+        run = np.cumsum(rng.random(size) < 0.25)
+        loadings = rng.standard_normal((20, size + 1)) * (rng.random((20, size + 1)) < 0.15) * 0.6
+        shared = factors @ loadings + rng.normal(0, 0.4, (n_samples, size + 1)) + rng.choice([-2.5, 0, 2], size + 1)
+        own = (
+            rng.normal(0, 0.5, size) + rng.normal(0, 0.15, (10, size))[batches] + rng.normal(0, 0.3, (n_samples, size))
+        )
+        block = 1 / (1 + np.exp(-shared[:, run] - own))
+        values[:, start : start + size] = np.where(rng.random(block.shape) < missing, np.nan, block)
+    adata = assay(values)
+    adata.obs["batch"] = batches
+    return adata

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 from cisomics._version import __version__
 
 if TYPE_CHECKING:
-    from cisomics import datasets, get, io, tl
+    from cisomics import datasets, get, io, pl, pp, tl
     from cisomics._genome import RegionSets
 
-__all__ = ["RegionSets", "__version__", "datasets", "get", "io", "tl"]
+__all__ = ["RegionSets", "__version__", "datasets", "get", "io", "pl", "pp", "tl"]
 
 
 def __getattr__(name: str) -> Any:

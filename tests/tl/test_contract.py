@@ -9,7 +9,7 @@ import mudata
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import DATA, all_tables, assert_same_tables, points, rebuilt, run_all
+from helpers import DATA, all_tables, assert_same_tables, points, rebuilt, run_all, state
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
@@ -104,12 +104,6 @@ def test_editing_a_table_leaves_the_result_alone(fitted):
     table = co.get.iprofun(fitted)
     table.loc[:, "beta"] = 0.0
     assert co.get.iprofun(fitted)["beta"].abs().max() > 0
-
-
-def state(mdata):
-    slots = ("uns", "varm", "obsm", "obs", "var")
-    keys = [[list(getattr(holder, slot)) for slot in slots] for holder in (mdata, *mdata.mod.values())]
-    return keys, [(list(own.layers), own.X.tobytes()) for own in mdata.mod.values()]
 
 
 TOOLS = {
@@ -208,7 +202,7 @@ def test_sets_of_unknown_build_and_repeated_samples_are_refused(mdata):
         co.tl.methylmix(adata)
 
 
-@pytest.mark.parametrize("room", ["tl", "get", "io", "datasets"])
+@pytest.mark.parametrize("room", ["tl", "get", "io", "datasets", "pp", "pl"])
 def test_public_functions_document_their_arguments(room):
     module = getattr(co, room)
     for function in (getattr(module, name) for name in module.__all__):
@@ -223,7 +217,8 @@ def test_public_functions_document_their_arguments(room):
     ("code", "unwanted"),
     [
         ("import cisomics._cli", "numpy"),
-        ("import cisomics as co; co.io, co.get, co.datasets", "numba scanpy muon pooch"),
+        ("import cisomics as co; co.io, co.get, co.pl, co.datasets", "numba scanpy muon pooch matplotlib.pyplot"),
+        ("import cisomics as co; co.pp, co.tl", "scanpy muon"),
     ],
 )
 def test_heavy_libraries_load_on_first_use(code, unwanted):

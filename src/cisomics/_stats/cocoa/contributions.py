@@ -10,6 +10,7 @@ import numpy as np
 from numba import njit
 
 from cisomics._blocks import Matrix
+from cisomics._stats.ranks import midranks
 from cisomics._types import Bools, Floats, Ints
 
 Metric = Literal["cov", "pearson", "spearman"]
@@ -17,7 +18,7 @@ Metric = Literal["cov", "pearson", "spearman"]
 
 def standardise_targets(targets: Floats, metric: Metric) -> Floats:
     """Centre targets x samples, ranked for Spearman, and of unit length for correlations."""
-    values = _ranks(targets) if metric == "spearman" else targets
+    values = midranks(targets) if metric == "spearman" else targets
     values = values - values.mean(axis=1, keepdims=True)
     return values if metric == "cov" else values / np.linalg.norm(values, axis=1, keepdims=True)
 
@@ -47,7 +48,7 @@ class Block:
     def __init__(self, values: Floats, metric: Metric) -> None:
         self._metric = metric
         if metric == "spearman":
-            values = np.ascontiguousarray(_ranks(values.T).T)
+            values = np.ascontiguousarray(midranks(values.T).T)
         observed = None if metric == "cov" else ~np.isnan(values)
         counts, self.defined = _standardise(values, metric != "cov")
         self._values = values
@@ -77,30 +78,6 @@ def observed_contributions(matrix: Matrix, targets: Floats, metric: Metric, *, n
         return np.where(block.defined[:, None], block.contributions(panel), np.nan)
 
     return np.concatenate(list(matrix.map(work, n_jobs=n_jobs, label="COCOA contributions")))
-
-
-def _ranks(rows: Floats) -> Floats:
-    """Rank within each row, averaging ties and keeping NaN."""
-    ranks = np.array(rows, order="C")
-    # NumPy's fast sort gives way to a slow one when it meets NaN.
-    _replace_with_midranks(ranks, np.argsort(np.fmin(ranks, np.inf), axis=1))
-    return ranks
-
-
-@njit(nogil=True, cache=True)
-def _replace_with_midranks(rows: Floats, order: Ints) -> None:
-    n = rows.shape[1]
-    for i in range(len(rows)):
-        row, by_value = rows[i], order[i]
-        start = 0
-        while start < n:
-            value, stop = row[by_value[start]], start + 1
-            while stop < n and row[by_value[stop]] == value:
-                stop += 1
-            # Gaps stay gaps, and infinities stay to mark the locus as undefined.
-            for position in range(start, stop if np.isfinite(value) else start):
-                row[by_value[position]] = (start + stop + 1) / 2
-            start = stop
 
 
 @njit(nogil=True, cache=True, error_model="numpy")

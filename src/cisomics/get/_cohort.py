@@ -1,0 +1,63 @@
+"""How a cohort was put together."""
+
+import pandas as pd
+from mudata import MuData
+
+from cisomics import _data
+
+
+def sample_matching(mdata: MuData) -> pd.DataFrame:
+    """Return what :func:`cisomics.io.cohort` did with each assay's sample names.
+
+    Parameters
+    ----------
+    mdata
+        A cohort from :func:`cisomics.io.cohort`.
+
+    Returns
+    -------
+    A row for each `modality` and name as `given`: the cohort's `sample`; `how` the two were matched (`same name`,
+    `spelling`, `barcode`, `patient` or `alias`); and its `fate` (`kept` or, for replicates, `dropped` or `averaged`).
+    """
+    if _data.MATCHING not in mdata.uns:
+        msg = "This object has no record of how its samples were matched. `cisomics.io.cohort` makes one."
+        raise KeyError(msg)
+    return _data.read_table(mdata.uns[_data.MATCHING])
+
+
+def sample_overlap(mdata: MuData) -> pd.DataFrame:
+    """Say which modalities hold each sample.
+
+    Parameters
+    ----------
+    mdata
+        The cohort.
+
+    Returns
+    -------
+    A row a sample: True or False for each modality, and its `sample_type`, missing where unknown.
+    """
+    if not isinstance(mdata, MuData):
+        msg = f"Expected a MuData, not {type(mdata).__name__}. `cisomics.io.cohort` makes one from files."
+        raise TypeError(msg)
+    types = pd.concat([_data.sample_types(_data.modality(mdata, name)) for name in mdata.mod])
+    samples = types.index.unique()
+    table = pd.DataFrame({name: samples.isin(own.obs_names) for name, own in mdata.mod.items()}, index=samples)
+    return table.assign(**{_data.SAMPLE_TYPE: types.groupby(level=0).first()})
+
+
+def preprocessing(data: _data.Data) -> pd.DataFrame:
+    """List what the functions of `pp` did.
+
+    Parameters
+    ----------
+    data
+        A MuData or an AnnData.
+
+    Returns
+    -------
+    A row a call, in order within each `modality`: the `step`, and a `summary` with its counts.
+    """
+    assays = data.mod if isinstance(data, MuData) else {"": data}
+    steps = [_data.recorded_steps(own).assign(modality=name) for name, own in assays.items()]
+    return pd.concat(steps, ignore_index=True)[["modality", "step", "summary"]]
