@@ -1,9 +1,11 @@
 import shutil
+import tomllib
 
 import mudata
+import numpy as np
 import pandas as pd
 import pytest
-from helpers import DATASETS, needs_real_data
+from helpers import DATASETS, FORMATS, needs_real_data
 
 import cisomics as co
 from cisomics._cli import main
@@ -49,7 +51,9 @@ def test_demo(command, tmp_path):
 
 
 def test_run_on_tables_gives_what_python_gives(command, files, mdata, tmp_path):
-    status, _ = command(f"run {files} --region-sets sets --targets age --covariates sex --permutations 30 --out a/b")
+    status, _ = command(
+        f"run {files} --region-sets sets --targets age --covariates sex --permutations 30 --out a/b", "--no-preprocess"
+    )
     assert status == 0
     stored = mudata.read_h5mu(tmp_path / "a/b/cohort.h5mu")
     co.tl.methylmix(mdata, covariates="sex")
@@ -86,6 +90,10 @@ def test_keep_filters_samples(command, files, mdata):
         ("rna.tsv", "not an .h5mu file"),
         ("out/cohort.h5mu", "cannot be read"),
         ("out/cohort.h5mu --keep sex=male", "would replace"),
+        ("out/cohort.h5mu --preprocess", "would replace"),
+        ("{files} --batch RNA=sex", "no modality 'RNA'"),
+        ("{files} --methylation-scale m", "beta values already"),
+        ("--methylation rna.tsv --no-normals", "beta values in [0, 1] are needed"),
         ("", "Give either"),
     ],
 )
@@ -111,6 +119,109 @@ def test_a_failure_while_writing_destroys_nothing(command, files, tmp_path, monk
     assert contents(tmp_path) == before
 
 
+@pytest.fixture
+def download(mdata, tmp_path):
+    """The small cohort as it might arrive: M-values by aliquot, unlogged mRNA, patients' proteins, and a workbook."""
+    beta, folder = mdata["methylation"], tmp_path / "my data"
+    patients = pd.Series([f"TCGA-ZZ-{i % 70:04d}" for i in range(80)], mdata.obs_names)
+    barcodes = patients + np.where(mdata.obs["sample_type"] == "tumor", "-01A", "-11A")
+    folder.mkdir()
+    m_values = np.log2(beta.to_df() / (1 - beta.to_df())).rename(barcodes + "-11D-A001-05")
+    m_values.T.to_csv(folder / "m.tsv.gz", sep="\t")
+    beta.var.to_csv(folder / "probes.hg38.csv", index_label="probe")
+    (2 ** mdata["rna"].to_df() * 50).rename(barcodes.str.replace("-", ".")).T.to_csv(folder / "rna.csv")
+    protein = mdata["protein"].to_df().drop(mdata.obs_names[70:], errors="ignore").rename(patients).T
+    protein.iloc[:, :40].to_parquet(folder / "one.parquet")
+    (protein.iloc[:, 25:] + 2).to_parquet(folder / "other.parquet")
+    clinical = mdata.obs[:70].rename(patients)[["age", "sex"]].assign(plate=np.arange(70) // 5 % 2)
+    clinical.to_excel(folder / "clinical.xlsx")
+    (folder / "run.toml").write_text(
+        'out = "results"\npermutations = 5\nbatch = "plate"\n[inputs]\nmethylation = "m.tsv.gz"\nrna = ["rna.csv"]\n'
+        'protein = ["one.parquet", "other.parquet"]\nsamples = "clinical.xlsx"\nmanifest = "probes.hg38.csv"\n'
+    )
+    return folder
+
+
+@pytest.mark.filterwarnings("always:.*(passes the end|shared samples, so only)")
+def test_from_a_download_to_drivers_and_again_from_its_settings(command, download, fitted, tmp_path):
+    status, printed = command("run --config", download / "run.toml")
+    assert (status, "convert them with --methylation-scale m" in printed) == (1, True)
+    status, printed = command("run --methylation-scale m --permutations 9 --config", download / "run.toml")
+    assert status == 0
+    for line in ("80 samples (70 tumor, 10 normal)", "matched by patient", "rna: took log2", "'plate' explained"):
+        assert line in printed
+    results = download / "results"
+    steps = pd.read_csv(results / "preprocessing.tsv", sep="\t").groupby("modality")["step"].agg(" ".join)
+    assert steps.to_dict() == {
+        "methylation": "annotate to_beta filter_probes filter_missing impute_knn combat",
+        "methylation_clusters": "cluster_probes",
+        "protein": "remove_center_effect filter_missing rank_normalize",
+        "rna": "log_transform filter_missing rank_normalize",
+    }
+    found = set(pd.read_csv(results / "methylmix.tsv", sep="\t").query("driver")["gene"])
+    expected = set(co.get.methylmix(fitted).query("driver")["gene"])
+    assert len(found & expected) >= 0.85 * len(found | expected) > 0
+
+    assert tomllib.loads((results / "repeat.toml").read_text())["permutations"] == 9
+    assert command("run --out again --config", results / "repeat.toml")[0] == 0
+    assert command("prepare --out prepared --config", results / "repeat.toml")[0] == 0
+    assert command("run prepared/cohort.h5mu --permutations 9 --out prepared")[0] == 0
+    for folder in ("again", "prepared"):
+        for table in results.glob("*.tsv"):
+            assert (tmp_path / folder / table.name).read_text() == table.read_text()
+
+
+def test_steps_can_be_left_out_and_cocoa_needs_no_targets(command, files, tmp_path):
+    status, printed = command(
+        f"run {files} --region-sets sets --skip impute_knn cluster_probes --permutations 3 --out out"
+    )
+    assert (status, "PC4: " in printed) == (0, True)
+    stored = mudata.read_h5mu(tmp_path / "out/cohort.h5mu")
+    assert np.isnan(stored["methylation"].X).any()
+    assert "methylmix" in stored["methylation"].uns
+
+
+@pytest.mark.parametrize(
+    ("inputs", "line"),
+    [
+        ("{0}/cbioportal_study --profiles cna=gistic phospho=", "cna (gistic): 3 samples x 4 features"),
+        ("--methylation {0}/gdc_download --manifest {0}/manifest_450k.csv", "dropped 1 of 6 probes (1 on X or Y)"),
+        (
+            "--methylation {0}/epicv2_beta.tsv --manifest {0}/manifest_epicv2.csv --skip cluster_probes",
+            "2 replicate probes into 1",
+        ),
+        (
+            "--methylation {0}/sample1.CpG_report.txt --merge-strands --gtf {0}/genes.gtf --genome hg19",
+            "0 have no gene",
+        ),
+        ("--rna {0}/gdc_star_counts.tsv --gtf {0}/genes.gtf", "found 2 of 4 features"),
+    ],
+)
+@pytest.mark.filterwarnings("always:.*X and Y stay")
+def test_prepare_takes_each_kind_of_input(command, inputs, line):
+    status, printed = command("prepare --out out", *(word.format(FORMATS) for word in inputs.split()))
+    assert (status, line in printed) == (0, True), printed
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("metylation = 'a'", "Did you mean 'methylation'"),
+        ("seed = 1.5", "whole number"),
+        ("no-normals = 'false'", "true or false"),
+        ("flavor = 'paper'", "must be one of"),
+        ("keep = ['age']", "NAME=VALUE"),
+        ("seed = 1\n[more]\nseed = 2", "set twice"),
+        ("seed = 1\nrna = a.tsv", "line 2"),
+        ("rna = 'a.tsv'", "required: --out"),
+    ],
+)
+def test_settings_are_checked_as_options_are(command, save, capsys, text, message):
+    with pytest.raises(SystemExit, match="2"):
+        command("run --config", save(text, "run.toml"))
+    assert message in capsys.readouterr().err
+
+
 @needs_real_data
 @pytest.mark.filterwarnings("always:.*impossibly low")
 def test_the_cptac_endometrial_cohort(command, tmp_path):
@@ -127,6 +238,8 @@ def test_the_cptac_endometrial_cohort(command, tmp_path):
     assert "Cohort: 95 samples" in printed
     assert "fragmented" not in printed
     table = co.get.iprofun(mudata.read_h5mu(tmp_path / "out/cohort.h5mu"))
-    measured = table[table["skipped"] != "gene not measured in the outcome"]
-    assert (measured.groupby("gene").size() == 3).sum() == 6956
+    clinical = pd.read_csv(DATASETS / "cptac_ucec/clinical.txt", sep="\t", encoding="cp1252", index_col=0)
+    tumours = clinical.query("Proteomics_Tumor_Normal == 'Tumor' and Case_excluded == 'No'").index
+    sites = pd.read_csv(DATASETS / "cptac_ucec/phosphoproteomics_site.cct.gz", sep="\t", index_col=0)[tumours]
+    assert f"phospho: dropped {(sites.isna().mean(axis=1) >= 0.5).sum():,} of 73,212 features" in printed
     assert {"ERBB2", "GRB7", "PARP1"} <= set(table.query("cascade")["gene"])

@@ -1,76 +1,179 @@
 """The command line's options."""
 
 import argparse
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from cisomics import __version__
+from cisomics._cli.settings import read_settings
 
 MODALITIES = {
-    "methylation": "beta values",
+    "methylation": "beta values: tables, a GDC download, or bisulfite calls",
     "cna": "copy-number log ratios",
     "mutation": "mutations, as 0 and 1",
     "atac": "accessibility of peaks",
-    "rna": "log mRNA",
-    "protein": "log protein",
-    "phospho": "log phosphosites",
+    "rna": "mRNA: tables, or a GDC download",
+    "protein": "protein; tables that share samples count as centres",
+    "phospho": "phosphosites; likewise",
+}
+STEPS = (
+    "average_replicates",
+    "filter_probes",
+    "filter_missing",
+    "impute_knn",
+    "cluster_probes",
+    "log_transform",
+    "rank_normalize",
+)
+_COMMANDS = {
+    "run": "preprocess a cohort, and run every method that it allows",
+    "prepare": "only read and preprocess a cohort",
+    "demo": "run all three methods on a simulated cohort, offline",
+}
+
+Options = dict[str, dict[str, Any]]
+
+
+def _pair(text: str) -> str:
+    name, equals, _ = text.partition("=")
+    if not (name.strip() and equals):
+        msg = f"{text!r} is not of the form NAME=VALUE"
+        raise argparse.ArgumentTypeError(msg)
+    return text
+
+
+def _file(text: str, nargs: str | None = None) -> dict[str, Any]:
+    return {"type": Path, "nargs": nargs, "metavar": "FILE", "help": text}
+
+
+def _words(metavar: str, text: str, **more: Any) -> dict[str, Any]:
+    return {"nargs": "+", "default": [], "metavar": metavar, "help": text} | more
+
+
+def _count(text: str, default: int | None = None) -> dict[str, Any]:
+    return {"type": int, "default": default, "metavar": "N", "help": text}
+
+
+def _flag(text: str) -> dict[str, Any]:
+    return {"action": "store_true", "help": text}
+
+
+_COHORT: dict[str, Options] = {
+    "options": {
+        "cohort": _file("an .h5mu file or a cBioPortal study's folder, in place of tables", "?"),
+        "out": {"type": Path, "metavar": "DIR", "help": "folder for cohort.h5mu and the tables (required)"},
+        "jobs": _count("threads (default: all cores)"),
+    },
+    "tables, with a row a feature and a column a sample": {
+        **{name: _file(content, "+") for name, content in MODALITIES.items()},
+        "profiles": _words("MODALITY=ID", "the profiles to take from a cBioPortal study", type=_pair),
+    },
+    "how files are written": {
+        "encoding": {"default": "utf-8", "help": "of every text file (default: %(default)s)"},
+        "sep": {"help": "separator, if not a tab, comma, semicolon or space"},
+        "decimal": {"choices": [".", ","], "metavar": "MARK", "help": "decimal mark, if not a point"},
+        "sheet": {"metavar": "NAME", "help": "of workbooks that have several tables"},
+        "base": {"type": int, "choices": [0, 1], "help": "what positions count from, where the layout does not say"},
+        "methylation_scale": {"choices": ["beta", "m", "percent", "centered"], "help": "default: beta"},
+        "dtype": {"choices": ["float64", "float32"], "default": "float64", "help": "float32 halves the memory"},
+    },
+    "features": {
+        "manifest": _file("probe annotation: Illumina's, the Zhou lab's or Xena's", "+"),
+        "gtf": _file("genes, for Ensembl IDs and for CpGs that have none"),
+        "genome": {"metavar": "BUILD", "help": "build of the coordinates and region sets, such as hg38"},
+        "min_depth": _count("reads that a bisulfite call needs"),
+        "merge_strands": _flag("add the reads of a CpG's two cytosines"),
+    },
+    "samples": {
+        "samples": _file("clinical tables, with a row a sample or patient", "+"),
+        "index_column": {"metavar": "COLUMN", "help": "their column that names the samples"},
+        "sample_type": {"metavar": "COLUMN", "help": "their column that tells tumours from normals"},
+        "aliases": _file("table of old and new sample names"),
+        "replicates": {"choices": ["firehose", "mean", "keep"], "default": "firehose", "help": "default: %(default)s"},
+        "keep": _words(
+            "COLUMN=VALUE",
+            "keep only such samples; name a column again to allow another value",
+            type=_pair,
+            action="extend",
+        ),
+    },
+    "preprocessing": {
+        "preprocess": {"action": argparse.BooleanOptionalAction, "help": "default: on, but off for an .h5mu file"},
+        "skip": _words("STEP", f"leave out some of {', '.join(STEPS)}", choices=STEPS),
+        "max_missing": {
+            "type": float,
+            "metavar": "SHARE",
+            "help": "of the tumours that a probe may lack (default: 0.1)",
+        },
+        "keep_sex_chromosomes": _flag("keep the probes on X and Y"),
+        "batch": _words("[MODALITY=]COLUMN", "batches for ComBat to remove; by default from methylation"),
+        "non_parametric": _flag("use ComBat's non-parametric prior"),
+    },
+}
+_METHOD_INPUTS: Options = {
+    "covariates": _words("COLUMN", "for MethylMix and iProFun"),
+    "region_sets": {"nargs": "+", "type": Path, "metavar": "PATH", "help": "BED files or folders, for COCOA"},
+    "targets": {"nargs": "+", "metavar": "NAME", "help": "COCOA's sample columns or embeddings (default: PC1 to PC4)"},
+    "min_regions": _count("to test a set (default: %(default)s)", 100),
+    "no_normals": _flag("run MethylMix without a reference"),
+}
+_METHOD_SETTINGS: Options = {
+    "permutations": _count("default: 1000 (COCOA), 100 (iProFun)"),
+    "flavor": {"choices": ["default", "published"], "default": "default"},
+    "seed": _count("default: %(default)s", 0),
+}
+_DEMO: Options = {
+    "out": {"type": Path, "default": Path("cisomics-demo"), "metavar": "DIR", "help": "default: %(default)s"},
+    "jobs": _COHORT["options"]["jobs"],
+}
+_GROUPS = {
+    "run": _COHORT | {"methods": _METHOD_INPUTS | _METHOD_SETTINGS},
+    "prepare": _COHORT,
+    "demo": {"options": _DEMO, "methods": _METHOD_SETTINGS},
 }
 
 
-def build_parser() -> argparse.ArgumentParser:
-    """Describe `cisomics run` and `cisomics demo`."""
+def options_of(command: str) -> Options:
+    """Return a command's options by the name that they have in a settings file."""
+    return {name: option for group in _GROUPS[command].values() for name, option in group.items()}
+
+
+def parse(argv: Sequence[str] | None) -> argparse.Namespace:
+    """Read the command line, with any settings file as its defaults."""
     parser = argparse.ArgumentParser(
         prog="cisomics", description="Find which of a cohort's methylation and copy-number differences do something."
     )
     parser.add_argument("--version", action="version", version=f"cisomics {__version__}")
-    commands = parser.add_subparsers(dest="command", required=True)
-    summary = "run every method that the inputs allow"
-    run = commands.add_parser("run", help=summary, description=f"{summary.capitalize()}.")
-    summary = "run all three methods on a simulated cohort, offline"
-    demo = commands.add_parser("demo", help=summary, description=f"{summary.capitalize()}.")
-    run.add_argument("--out", type=Path, required=True, metavar="DIR", help="folder for cohort.h5mu and the tables")
-    demo.add_argument("--out", type=Path, default=Path("cisomics-demo"), metavar="DIR", help="default: %(default)s")
-
-    run.add_argument("cohort", nargs="?", type=Path, help="an .h5mu file, in place of tables")
-    tables = run.add_argument_group("tables, with a row a feature and a column a sample")
-    for name, content in MODALITIES.items():
-        tables.add_argument(f"--{name}", type=Path, metavar="FILE", help=content)
-    tables.add_argument("--genome", metavar="BUILD", help="build of the coordinates and region sets, such as hg38")
-    tables.add_argument("--encoding", default="utf-8", help="of every text file (default: %(default)s)")
-    tables.add_argument("--sep", help="separator, if not a tab, comma, semicolon or space")
-    tables.add_argument("--decimal", choices=[".", ","], metavar="MARK", help="decimal mark, if not a point")
-
-    samples = run.add_argument_group("samples")
-    samples.add_argument("--samples", type=Path, metavar="FILE", help="clinical table, with a row a sample")
-    samples.add_argument("--sample-type", metavar="COLUMN", help="its column that tells tumours from normals")
-    samples.add_argument(
-        "--keep",
-        action="extend",
-        nargs="+",
-        default=[],
-        type=_condition,
-        metavar="COLUMN=VALUE",
-        help="keep only such samples; name a column again to allow another value",
+    choices = parser.add_subparsers(dest="command", required=True)
+    commands = {name: _add_command(choices, name) for name in _COMMANDS}
+    commands["demo"].set_defaults(
+        covariates=["age", "purity"], targets=["subtype", "age"], min_regions=100, no_normals=False, config=None
     )
-
-    methods = run.add_argument_group("methods")
-    methods.add_argument("--covariates", nargs="+", default=[], metavar="COLUMN", help="for MethylMix and iProFun")
-    methods.add_argument("--region-sets", nargs="+", type=Path, metavar="PATH", help="BED files or folders, for COCOA")
-    methods.add_argument("--targets", nargs="+", metavar="NAME", help="COCOA's sample columns or embeddings")
-    methods.add_argument("--min-regions", type=int, default=100, metavar="N", help="to test a set (default: 100)")
-    methods.add_argument("--no-normals", action="store_true", help="run MethylMix without a reference")
-    for command in (run, demo):
-        options = methods if command is run else demo.add_argument_group("methods")
-        options.add_argument("--permutations", type=int, metavar="N", help="default: 1000 (COCOA), 100 (iProFun)")
-        options.add_argument("--flavor", choices=["default", "published"], default="default")
-        options.add_argument("--seed", type=int, default=0, metavar="N", help="default: %(default)s")
-        options.add_argument("--jobs", type=int, metavar="N", help="threads (default: all cores)")
-    demo.set_defaults(covariates=["age", "purity"], targets=["subtype", "age"], min_regions=100, no_normals=False)
-    return parser
+    args = parser.parse_args(argv)
+    command = commands[args.command]
+    if args.config:
+        try:
+            command.set_defaults(**read_settings(args.config, options_of("run")))
+        except (OSError, ValueError, argparse.ArgumentTypeError) as error:
+            command.error(f"{args.config}: {error}")
+        args = parser.parse_args(argv)
+    if args.out is None:
+        command.error("the following arguments are required: --out")
+    if args.command != "demo" and args.preprocess is None:
+        args.preprocess = not (args.cohort and args.cohort.suffix == ".h5mu")
+    return args
 
 
-def _condition(text: str) -> tuple[str, str]:
-    column, equals, value = text.partition("=")
-    if not (column and equals):
-        msg = f"{text!r} is not of the form COLUMN=VALUE"
-        raise argparse.ArgumentTypeError(msg)
-    return column.strip(), value.strip()
+def _add_command(choices: Any, name: str) -> argparse.ArgumentParser:
+    summary = _COMMANDS[name]
+    usage = None if name == "demo" else "%(prog)s [FILE] [options] --out DIR"
+    command = choices.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.", usage=usage)
+    if name != "demo":
+        command.add_argument("--config", **_file("TOML file of these options, such as the repeat.toml of a run"))
+    for title, options in _GROUPS[name].items():
+        group = command if title == "options" else command.add_argument_group(title)
+        for key, option in options.items():
+            given = {setting: value for setting, value in option.items() if value is not None}
+            group.add_argument(key if key == "cohort" else f"--{key.replace('_', '-')}", **given)
+    return command

@@ -1,14 +1,21 @@
 """From the command's options to a cohort and its region sets."""
 
+import warnings
 from argparse import Namespace
+from pathlib import Path
+from typing import Any
 
 import pandas as pd
+from anndata import AnnData
 from mudata import MuData, read_h5mu
 
 import cisomics as co
 from cisomics._cli.arguments import MODALITIES
 from cisomics._cli.output import COHORT_FILE
 from cisomics._messages import examples, suggest
+
+_READING = "encoding sep decimal sheet base dtype"
+_CHANGING = "keep preprocess methylation_scale batch manifest gtf"
 
 
 def load(args: Namespace) -> tuple[MuData, "co.RegionSets | None"]:
@@ -17,8 +24,8 @@ def load(args: Namespace) -> tuple[MuData, "co.RegionSets | None"]:
         return co.datasets.simulate()
     mdata = _read_cohort(args)
     if args.keep:
-        mdata = _keep(mdata, args.keep)
-    if args.region_sets is None:
+        mdata = _keep(mdata, _pairs(args.keep))
+    if args.command == "prepare" or args.region_sets is None:
         return mdata, None
     return mdata, co.io.read_region_sets(args.region_sets, genome=args.genome, encoding=args.encoding)
 
@@ -29,23 +36,84 @@ def describe(mdata: MuData) -> str:
     if "sample_type" in mdata.obs:
         counts = mdata.obs["sample_type"].astype(object).fillna("of unknown type").value_counts()
         kinds = ", ".join(f"{count:,} {kind}" for kind, count in counts.items())
-    lines = [f"  {name}: {assay.n_obs:,} samples x {assay.n_vars:,} features" for name, assay in mdata.mod.items()]
+    matching = co.get.sample_matching(mdata) if "sample_matching" in mdata.uns else None
+    overlap, lines = co.get.sample_overlap(mdata)[list(mdata.mod)], []
+    for name, assay in mdata.mod.items():
+        notes = {"in no other modality": (overlap[name] & (overlap.sum(axis=1) == 1)).sum() * (len(mdata.mod) > 1)}
+        if matching is not None:
+            own = matching[(matching["modality"] == name) & matching["sample"].isin(assay.obs_names)]
+            notes |= {f"matched by {how}": n for how, n in own["how"].value_counts().items() if how != "same name"}
+            notes |= {f"replicates {fate}": n for fate, n in own["fate"].value_counts().items() if fate != "kept"}
+        listed = "".join(f"; {count:,} {note}" for note, count in notes.items() if count)
+        profile = f" ({assay.uns['profile']})" if "profile" in assay.uns else ""
+        lines.append(f"  {name}{profile}: {assay.n_obs:,} samples x {assay.n_vars:,} features{listed}")
     return "\n".join([f"Cohort: {mdata.n_obs:,} samples ({kinds})", *lines])
 
 
+def records(mdata: MuData) -> dict[str, pd.DataFrame]:
+    """Return the tables of how the cohort was made."""
+    tables = {"sample_matching": co.get.sample_matching(mdata)} if "sample_matching" in mdata.uns else {}
+    return tables | ({"preprocessing": steps} if len(steps := co.get.preprocessing(mdata)) else {})
+
+
 def _read_cohort(args: Namespace) -> MuData:
-    tables = {name: path for name in MODALITIES if (path := getattr(args, name))}
-    if bool(tables) == bool(args.cohort) or (args.cohort and (args.samples or args.sample_type)):
-        msg = "Give either an .h5mu file, or tables such as --methylation, --rna and --samples."
+    tables = {name: paths for name in MODALITIES if (paths := getattr(args, name))}
+    if bool(tables) == bool(args.cohort) or (args.cohort and (args.samples or args.sample_type or args.aliases)):
+        msg = "Give either an .h5mu file or a cBioPortal study, or tables such as --methylation, --rna and --samples."
         raise ValueError(msg)
-    if tables:
-        reading = {name: getattr(args, name) for name in ("sample_type", "genome", "encoding", "sep", "decimal")}
-        return co.io.cohort(tables, samples=args.samples, **reading)
+    with warnings.catch_warnings():
+        # What is about to be converted, or refused, needs no warning.
+        if args.preprocess or args.methylation_scale:
+            warnings.filterwarnings("ignore", ".* but beta values in ")
+        if args.preprocess and "log_transform" not in args.skip:
+            warnings.filterwarnings("ignore", ".* not on a log scale")
+        if tables:
+            assays = {name: _assay(name, paths, args) for name, paths in tables.items()}
+            matching = _options(args, "samples sample_type index_column aliases replicates genome")
+            return co.io.cohort(assays, **matching, **_options(args, _READING))
+        if args.cohort.is_dir():
+            profiles = {name: wanted or None for name, wanted in _pairs(args.profiles)}
+            return co.io.read_cbioportal(
+                args.cohort, profiles=profiles, **_options(args, "replicates genome encoding dtype")
+            )
+    return _read_stored(args)
+
+
+def _options(args: Namespace, names: str) -> dict[str, Any]:
+    return {name: getattr(args, name) for name in names.split()}
+
+
+def _pairs(texts: list[str]) -> list[tuple[str, str]]:
+    return [(name.strip(), value.strip()) for name, _, value in (text.partition("=") for text in texts)]
+
+
+def _assay(name: str, paths: list[Path], args: Namespace) -> AnnData | list[Path]:
+    """Read here what needs more than `cohort` does with a list of paths."""
+    if name == "methylation" and (args.min_depth is not None or args.merge_strands):
+        options = _options(args, "merge_strands base encoding sep decimal dtype")
+        return co.io.read_bisulfite(paths, min_depth=1 if args.min_depth is None else args.min_depth, **options)
+    if name in ("protein", "phospho") and len(paths) > 1:
+        labels = paths if len({path.name for path in paths}) < len(paths) else [path.name for path in paths]
+        centers = {
+            str(label): co.io.read_matrix(path, **_options(args, _READING))
+            for label, path in zip(labels, paths, strict=True)
+        }
+        if pd.Index([sample for own in centers.values() for sample in own.obs_names]).has_duplicates:
+            return co.pp.remove_center_effect(centers, n_jobs=args.jobs)
+    return paths
+
+
+def _read_stored(args: Namespace) -> MuData:
     if not args.cohort.is_file() or args.cohort.suffix != ".h5mu":
-        msg = f"{args.cohort} is not an .h5mu file. Pass a table with its option, as in --rna FILE."
+        msg = (
+            f"{args.cohort} is not an .h5mu file or an unpacked cBioPortal study. Pass a table with its option, as in "
+            "--rna FILE, and settings with --config."
+        )
         raise ValueError(msg)
-    if args.keep and args.cohort.resolve() == (args.out / COHORT_FILE).resolve():
-        msg = f"With --keep, the output would replace {args.cohort} by a subset of its samples. Choose another --out."
+    changing = [name for name, value in _options(args, _CHANGING).items() if value]
+    if changing and args.cohort.resolve() == (args.out / COHORT_FILE).resolve():
+        option = f"--{changing[0].replace('_', '-')}"
+        msg = f"With {option}, the output would replace {args.cohort} by a changed cohort. Choose another --out."
         raise ValueError(msg)
     try:
         mdata = read_h5mu(args.cohort)

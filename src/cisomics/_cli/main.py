@@ -7,15 +7,21 @@ from argparse import Namespace
 from collections.abc import Sequence
 from typing import Any
 
-from cisomics._cli.arguments import build_parser
+from cisomics._cli.arguments import options_of, parse
+from cisomics._cli.settings import settings_text
 
-# Messages name Python's arguments; these have an option that does the same.
-_ARGUMENT = r'`(?:data.uns\[")?(encoding|sep|decimal|genome|min_regions|n_permutations|n_jobs)(?:(?:=|"] = )"(.*?)")?`'
+# Messages name Python's arguments and functions; most have an option that does the same.
+_ARGUMENT = r'`(?:data.uns\[")?(?:n_)?(\w+)(?:(?:=|"] = )"?(.*?)"?)?`'
+_FUNCTIONS = {
+    r'`cisomics.pp.to_beta\(data, "(\w+)"\)`': r"--methylation-scale \1",
+    r"Run `cisomics.pp.annotate` first": "Pass --manifest",
+    r"`cisomics.pp.annotate`": "--manifest or --gtf",
+}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command and return its exit status."""
-    args = build_parser().parse_args(argv)
+    args = parse(argv)
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="mudata|anndata")
@@ -31,19 +37,23 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _execute(args: Namespace) -> None:
-    from cisomics._cli import inputs, methods, output
+    from cisomics._cli import inputs, methods, output, preprocessing
 
     with output.staging(args.out) as folder:
         mdata, sets = inputs.load(args)
         print(inputs.describe(mdata), flush=True)
         tables: dict[str, Any] = {}
-        for summary, own_tables in methods.run_all(mdata, sets, args):
+        if args.command != "demo":
+            steps = preprocessing.preprocess(mdata, args)
+            print("Preprocessing:" if steps else "Preprocessing: none", *steps, sep="\n", flush=True)
+        for summary, own_tables in methods.run_all(mdata, sets, args) if args.command != "prepare" else ():
             print(summary, flush=True)
             tables |= own_tables
-        if not tables:
+        if not tables and args.command != "prepare":
             msg = "No method could run on these inputs; the lines above say what each one needs."
             raise ValueError(msg)
-        names = output.write(folder, mdata, tables)
+        settings = None if args.command == "demo" else settings_text(args, list(options_of(args.command)))
+        names = output.write(folder, mdata, tables | ({} if settings is None else inputs.records(mdata)), settings)
     print(f"Wrote {', '.join(names)} to {args.out}")
     if stale := output.from_earlier_runs(args.out, names):
         print(f"Left from an earlier run, and not updated: {', '.join(stale)}")
@@ -51,6 +61,10 @@ def _execute(args: Namespace) -> None:
 
 def _complain(kind: str, message: object) -> None:
     def as_option(found: re.Match[str]) -> str:
-        return f"--{found[1].removeprefix('n_').replace('_', '-')} {found[2] or ''}".strip()
+        is_option = found[1] in options_of("run") and found[1] != "cohort"
+        return f"--{found[1].replace('_', '-')} {found[2] or ''}".strip() if is_option else found[0]
 
-    print(f"cisomics: {kind}: {re.sub(_ARGUMENT, as_option, str(message))}", file=sys.stderr)
+    text = re.sub(_ARGUMENT, as_option, str(message))
+    for function, option in _FUNCTIONS.items():
+        text = re.sub(function, option, text)
+    print(f"cisomics: {kind}: {text}", file=sys.stderr)

@@ -8,8 +8,10 @@ import pandas as pd
 from mudata import MuData
 
 import cisomics as co
+from cisomics._cli.preprocessing import CLUSTERS, NORMAL_SCORES, TRAITS
 from cisomics._messages import examples
 
+_COMPONENTS = 4
 Outcome = tuple[str, dict[str, pd.DataFrame]]
 
 
@@ -30,7 +32,8 @@ def run_all(mdata: MuData, sets: "co.RegionSets | None", args: Namespace) -> Ite
 def _cocoa(mdata: MuData, sets: "co.RegionSets", mod: str, args: Namespace, options: dict[str, Any]) -> Outcome:
     embeddings = [key for key in ("X_pca", "X_mofa") if key in mdata[mod].obsm or key in mdata.obsm]
     if not (targets := args.targets or embeddings):
-        return f"COCOA on {mod}: skipped; name the sample columns to explain with --targets.", {}
+        co.tl.pca(mdata, _COMPONENTS, mod=mod, n_jobs=args.jobs)
+        targets = ["X_pca"]
     co.tl.cocoa(mdata, sets, targets, mod=mod, min_regions=args.min_regions, **options)
     table = co.get.cocoa(mdata, mod=mod)
     lines = [f"COCOA on {mod}: {table.dropna(subset='pvalue')['region_set'].nunique():,} of {len(sets):,} sets tested"]
@@ -47,9 +50,14 @@ def _methylmix(mdata: MuData, args: Namespace, options: dict[str, Any]) -> Outco
     types = samples.get("sample_type", mdata.obs.reindex(samples.index).get("sample_type", []))
     if not args.no_normals and not any("normal" in str(kind).lower() for kind in types):
         return "MethylMix: skipped; no methylation sample is a normal. See --sample-type and --no-normals.", {}
-    has_rna = "rna" in mdata.mod
+    has_rna, mod = "rna" in mdata.mod, CLUSTERS if CLUSTERS in mdata.mod else "methylation"
+    if mod == CLUSTERS:
+        # An earlier fit of the single probes would be found first.
+        for slot in (mdata["methylation"].uns, mdata["methylation"].varm, mdata["methylation"].layers):
+            slot.pop("methylmix", None)
     co.tl.methylmix(
         mdata,
+        mod=mod,
         reference=None if args.no_normals else "normal",
         expression_mod="rna" if has_rna else None,
         covariates=args.covariates if has_rna else None,
@@ -69,12 +77,14 @@ def _methylmix(mdata: MuData, args: Namespace, options: dict[str, Any]) -> Outco
 
 def _iprofun(mdata: MuData, args: Namespace, options: dict[str, Any]) -> Outcome:
     predictors = [name for name in ("cna", "methylation", "mutation") if name in mdata.mod]
-    if not predictors or len({"rna", "protein", "phospho"} & set(mdata.mod)) < 2:
+    traits = [name for name in TRAITS if name in mdata.mod]
+    if not predictors or len(traits) < 2:
         return (
             "iProFun: skipped; it needs --cna, --methylation or --mutation, and two of --rna, --protein, --phospho.",
             {},
         )
-    co.tl.iprofun(mdata, covariates=args.covariates, **options)
+    layers = {name: NORMAL_SCORES for name in traits if NORMAL_SCORES in mdata[name].layers}
+    co.tl.iprofun(mdata, layer=layers or None, covariates=args.covariates, **options)
     table = co.get.iprofun(mdata)
     lines = ["iProFun: genes with a significant effect, of those tested"]
     for predictor, rows in table.dropna(subset="beta").groupby("predictor", sort=False):

@@ -9,8 +9,13 @@ import anndata
 import pandas as pd
 from mudata import MuData
 
+from cisomics._cli.settings import SETTINGS_FILE
+
 COHORT_FILE = "cohort.h5mu"
-_TABLES = ("cocoa", "cocoa_atac", "methylmix", "dm_values", "iprofun", "iprofun_patterns")
+_TABLES = (
+    *("cocoa", "cocoa_atac", "methylmix", "dm_values", "iprofun", "iprofun_patterns"),
+    *("sample_matching", "preprocessing"),
+)
 _STARTS_A_FORMULA = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -31,19 +36,22 @@ def staging(out: Path) -> Iterator[Path]:
             file.replace(out / file.name)
 
 
-def write(folder: Path, mdata: MuData, tables: Mapping[str, pd.DataFrame]) -> list[str]:
-    """Write the cohort and the tables, and return the files' names."""
+def write(folder: Path, mdata: MuData, tables: Mapping[str, pd.DataFrame], settings: str | None) -> list[str]:
+    """Write the cohort, the tables and any settings, and return the files' names."""
     # Lets a file from a newer anndata be written again by an older one.
     with anndata.settings.override(allow_write_nullable_strings=True):
         mdata.write(folder / COHORT_FILE)
     for name, table in tables.items():
         _as_inert_text(table).to_csv(folder / f"{name}.tsv", sep="\t", index=False, na_rep="NA", float_format="%.8g")
-    return [COHORT_FILE, *(f"{name}.tsv" for name in tables)]
+    if settings is not None:
+        (folder / SETTINGS_FILE).write_text(settings, encoding="utf-8")
+    return [COHORT_FILE, *(f"{name}.tsv" for name in tables), *([SETTINGS_FILE] if settings else [])]
 
 
 def from_earlier_runs(out: Path, written: list[str]) -> list[str]:
-    """List result tables in `out` that this run did not write."""
-    return [file for name in _TABLES if (file := f"{name}.tsv") not in written and (out / file).exists()]
+    """List the files in `out` that this run did not write."""
+    files = [*(f"{name}.tsv" for name in _TABLES), SETTINGS_FILE]
+    return [file for file in files if file not in written and (out / file).exists()]
 
 
 def _as_inert_text(table: pd.DataFrame) -> pd.DataFrame:
