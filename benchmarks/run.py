@@ -40,6 +40,13 @@ def best_of(call: Callable[[], object], repeats: int = 3) -> float:
     return min(times)
 
 
+def keep_to_one_core() -> None:
+    """Hold this process, its libraries' threads and its children to one core."""
+    threadpool_limits(1)
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+
+
 def time_r(package: str, tables: dict[str, pd.DataFrame]) -> list[float] | None:
     """Run a package's script on these tables and return the seconds that it prints."""
     has_r = shutil.which("Rscript") and "--no-r" not in sys.argv
@@ -141,8 +148,7 @@ def main() -> None:
     parser.add_argument("--large", action="store_true", help="add the jobs at the papers' scale")
     parser.add_argument("--no-r", action="store_true", help="leave out the R peers")
     args = parser.parse_args()
-    if hasattr(os, "sched_setaffinity"):
-        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    keep_to_one_core()
     print(f"{'job':26}{'cisomics':>10}{'peer':>12}{'peer / us':>11}")
     for name in args.names or (JOBS | LARGE_JOBS if args.large else JOBS):
         ours, theirs, peer = (JOBS | LARGE_JOBS)[name]()

@@ -4,6 +4,7 @@ import psutil
 
 MAX_FEATURES = 100_000_000  # both strands of a human genome's CpGs are 56 million
 MAX_SAMPLES = 100_000
+MAX_CLINICAL_CELLS = 50_000_000
 _GB = 1e9
 
 

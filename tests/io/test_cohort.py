@@ -16,6 +16,7 @@ import cisomics as co
 def test_cohort_finds_the_column_that_names_the_samples(save):
     mdata = co.io.cohort({"rna": assay(np.eye(2))}, samples=save("patient,sample,age\nP1,S001,61\nP2,S000,48\n"))
     assert mdata.obs["age"].to_dict() == {"S000": 48, "S001": 61}
+    assert list(mdata.obs["patient"]) == ["P2", "P1"]
 
 
 def test_cohort_fills_genes_and_joins_samples_by_name(save, tmp_path):
@@ -240,7 +241,16 @@ def test_only_an_unmistakable_column_gives_sample_types():
 
 
 @pytest.mark.parametrize(
-    "site", ["AKT1-S473", "AKT1_S473__P31749:S473", "AKT1.NP_005154.2:s473", "AKT1:S473", "AKT1 S473"]
+    "site",
+    [
+        "AKT1-S473",
+        "AKT1_S473__P31749:S473",
+        "AKT1.NP_005154.2:s473",
+        "AKT1:S473",
+        "AKT1 S473",
+        "AKT1_pS473",
+        "AKT1:NP_005154.2:S473s",
+    ],
 )
 @pytest.mark.parametrize("from_file", [False, True])
 @pytest.mark.filterwarnings("ignore:Variable names")
@@ -265,6 +275,16 @@ def test_sites_go_by_ensembl_genes_where_the_other_assays_do():
     mdata = co.io.cohort({"rna": rna, "phospho": sites})
     assert list(mdata["rna"].var["gene"]) == ["ENSG00000142208", "AC007.1"]
     assert list(mdata["phospho"].var["gene"]) == ["ENSG00000142208"]
+
+
+def test_genes_in_a_column_and_in_names_are_spelled_alike():
+    ids = ["ENSG00000142208.15", "TP53|7157", "AC007.1"]
+    mdata = co.io.cohort(
+        {"rna": assay(np.eye(3), features=ids), "methylation": assay(np.eye(3), {"gene": [";".join(ids), None, "A"]})}
+    )
+    assert (
+        mdata["methylation"].var["gene"].iloc[0] == ";".join(mdata["rna"].var["gene"]) == "ENSG00000142208;TP53;AC007.1"
+    )
 
 
 def test_another_kind_of_gene_identifier_is_named(mdata):

@@ -23,6 +23,7 @@ RESAVED = {
     "comments": lambda text: "# made\tby\ta\tscript\tof ours\n" + text,
     "empty rows": lambda text: text.replace("\n", "\n\n\t\t\n" + "\t" * text.split("\n")[0].count("\t") + "\n"),
     "trailing separator": lambda text: text.replace("\n", "\t\n"),
+    "spaces around cells": lambda text: text.replace("\t", " \t "),
     "no last newline": str.rstrip,
 }
 
@@ -53,6 +54,7 @@ def test_files_read_the_same_however_they_were_saved(save, form, suffix):
 def test_the_short_header_of_r(save):
     adata = co.io.read_matrix(save('"a" "b"\n"g1" 1 2\n"g2" 3 4\n'))
     assert adata.to_df().to_dict() == {"g1": {"a": 1, "b": 2}, "g2": {"a": 3, "b": 4}}
+    assert list(co.io.read_matrix(save("only\ncg00000001\t0.5\ncg00000002\t0.1\n")).obs_names) == ["only"]
 
 
 def test_columns_that_describe_features_are_not_samples(save):
@@ -61,6 +63,20 @@ def test_columns_that_describe_features_are_not_samples(save):
     assert list(adata.obs_names) == ["S1"]
     assert adata.var.loc["cg1", ["gene", "chromosome", "start", "end"]].tolist() == ["A;B", "1", 5, 6]
     assert adata.var.loc["cg2"].isna().all()
+
+
+def test_names_in_another_column_and_columns_of_text(save):
+    assert co.io.read_matrix(save("b\ta\tprobe\n0.5\t1\tcg1\n")).to_df().to_dict() == {"cg1": {"b": 0.5, "a": 1}}
+    with pytest.warns(UserWarning, match="'family' holds text"):
+        adata = co.io.read_matrix(save("id\tfamily\ta\tRemarks\ng1\tkinase\t1\tchecked\n"))
+    assert (list(adata.obs_names), list(adata.var)) == (["a"], ["family", "remarks"])
+
+
+@pytest.mark.parametrize("cell", ["#DIV/0!", "about 0.7", "<0.1"])
+def test_a_stray_word_in_a_clinical_measurement_is_pointed_at(save, cell):
+    with pytest.warns(UserWarning, match=f"line 3: column 'purity' has '{cell}' among numbers"):
+        table = co.io.read_samples(save(f"id\tpurity\tstage\tage\nA\t0.5\t1\t\uff16\uff11\nB\t{cell}\t3a\t48\n"))
+    assert list(table["age"]) == [61, 48]
 
 
 def test_repeats_dates_and_totals_are_reported(save):
@@ -98,6 +114,10 @@ def test_another_encoding_is_asked_for_and_then_read(save, encoding, rows):
         ("read_matrix", "id\ta\tb\ng1\t1\t2\n\t3\t4\n", "line 3: .* no feature name"),
         ("read_matrix", "id|a|b\ng1|1|2\n", "`sep`"),
         ("read_matrix", "version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 1\n", "LFS pointer"),
+        ("read_matrix", "a\tb\n0.5\t1\n0.25\t1\n", "line 2: the first column holds values"),
+        ("read_region_sets", "chr1\t1\t5\nchr1\t10.1\t10.2\n", "line 2: .*whole numbers"),
+        ("read_region_sets", "chr1\t0\t15.000\n", "line 1: .*thousands"),
+        ("read_bisulfite", "chr1\t5\t5\t50\tNA\t1\nchr1\t1e+05\t1e+05\t50\t1\t1\n", "line 1: column 5 is blank"),
         ("read_samples", "id\tage\nS1\t1\nS1\t2\n", "line 3: sample 'S1' is repeated"),
         ("read_samples", "id\tpurity\nS1\t1\nS2\t0,5\n", "line 3: column 'purity'.*decimal"),
         ("read_region_sets", "track x\nchr1\t1\t5\nchr1\t9\t7\n", "line 3: chr1:9-7"),

@@ -71,6 +71,30 @@ def test_every_layout_survives_being_saved_again(name, save, monkeypatch):
     assert shown(LAYOUTS[name](save(RESAVED["quoted"](cells_of(name)), f"{name}.gz"))) == expected
 
 
+@pytest.mark.parametrize(
+    ("name", "line"),
+    [
+        ("gdc_star_counts.tsv", 1),
+        ("gdc_liftover_beta.txt", 0),
+        ("zhou_manifest_gencode.tsv", 0),
+        ("xena_probemap.tsv", 0),
+    ],
+)
+@pytest.mark.parametrize("respell", [str.upper, lambda label: label.replace("_", " ").title()])
+def test_columns_are_found_in_any_case_and_punctuation(name, line, respell, save):
+    rows = cells_of(name)
+    rows[line] = list(map(respell, rows[line]))
+    assert shown(LAYOUTS[name](save(as_text(rows, delimiter="\t"), name))) == shown(LAYOUTS[name](FORMATS / name))
+
+
+@pytest.mark.parametrize("genes", ["A;A", "A;B;C"])
+@pytest.mark.parametrize("heading", ["", "Illumina, Inc.\n[Heading]\n[Assay]\n"])
+def test_lists_of_genes_do_not_pass_for_the_separator(genes, heading, save):
+    path = save(heading + "IlmnID,UCSC_RefGene_Name,S1\n" + "".join(f"cg{i},{genes},0.5\n" for i in range(20)))
+    assert set(co.io.read_manifest(path)["gene"].str[0]) == {"A"}
+    assert heading or co.io.read_matrix(path).shape == (1, 20)
+
+
 def workbook(path, **sheets):
     book = openpyxl.Workbook()
     for title, rows in sheets.items():
@@ -428,6 +452,9 @@ def test_input_past_the_limits_is_refused_before_it_is_parsed(header, row, size,
         file.truncate(size or None)  # a sparse file, whose zeros would be another error if they were reached
     with pytest.raises(ValueError, match=message):
         co.io.read_matrix(path)
+    if size:
+        with pytest.raises(ValueError, match="limit of 50,000,000 cells"):
+            co.io.read_samples(path)
     path.unlink()
 
 

@@ -16,7 +16,7 @@ _SITE_IDS = [
     for pattern in (
         rf"(?:{_ACCESSION})[^|]*\|[^|]*\|(?P<site>{_RESIDUES})(?:\|.*)?",
         rf"(?:{_ACCESSION})[.\d]*(?:_\d+)*[_:-](?P<site>{_RESIDUES})(?: ?_.*)?",
-        rf"(?P<gene>[^|]+?)(?:[._][NXYA]P_[\d.]+)?[-_: ](?P<site>{_RESIDUES})(?:__.*|(?: ?_\d+){{4}})?",
+        rf"(?P<gene>[^|]+?)(?:[._:][NXYA]P_[\d.]+)?[-_: ]p?(?P<site>{_RESIDUES})(?:__.*|(?: ?_\d+){{4}})?",
     )
 ]
 
@@ -41,9 +41,9 @@ def genes_from_ids(ids: pd.Series) -> pd.Series:
     """Read genes off `GENE---Cluster1`, `GENE|7157`, `MAPK1 MAPK3|name` and versioned Ensembl IDs. `?` is none."""
     genes = ids.str.replace(r"---.*", "", regex=True)
     if (is_piped := genes.str.contains("|", regex=False)).any():
-        first = genes.str.replace(r"\s*\|.*", "", regex=True).str.replace(" ", ";")
+        first = genes.str.replace(r"\s*\|[^;]*", "", regex=True).str.replace(" ", ";")
         genes = genes.mask(is_piped, first.mask(first.isin(["?", "", "NA"])))
-    return genes.str.replace(f"^({ENSEMBL_GENE})\\.\\d+(_PAR_Y)?$", r"\1", regex=True)
+    return genes.str.replace(f"({ENSEMBL_GENE})\\.\\d+(_PAR_Y)?", r"\1", regex=True)
 
 
 def sites_from_ids(ids: pd.Series) -> pd.DataFrame:

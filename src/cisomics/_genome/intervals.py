@@ -70,15 +70,15 @@ class Intervals:
         codes, names = pd.factorize(frame[found["chromosome"]])
         starts, ends = (_positions(frame[found[field]], source) for field in ("start", "end"))
         unplaced = (codes < 0) | ~(starts >= 0) | np.isnan(ends)
-        wrong = (starts > ends) | (ends > MAX_POSITION)
+        wrong = (starts > ends) | (ends > MAX_POSITION) | (starts > np.floor(starts)) | (ends > np.floor(ends))
         wrong = wrong & ~unplaced if allow_unplaced else wrong | unplaced
         if wrong.any():
             row = int(wrong.argmax())
             place = name_row(row) if name_row else f"{source}, row {str(frame.index[row])!r}"
             chromosome = frame[found["chromosome"]].iloc[row]
             msg = (
-                f"{place}: {chromosome}:{starts[row]:.0f}-{ends[row]:.0f} is not an interval. "
-                "Each needs a chromosome, a start of 0 or more, and an end not before its start."
+                f"{place}: {chromosome}:{starts[row]:.15g}-{ends[row]:.15g} is not an interval. "
+                "Each needs a chromosome and whole numbers: a start of 0 or more, and an end not before it."
             )
             raise ValueError(msg)
         return cls(
@@ -101,11 +101,7 @@ class Intervals:
 
 def _positions(column: pd.Series, source: str) -> np.ndarray:
     try:
-        values = column.to_numpy(dtype=np.float64, na_value=np.nan)
+        return column.to_numpy(dtype=np.float64, na_value=np.nan)
     except (TypeError, ValueError) as error:
         msg = f"{source} has text in its {column.name!r} column, where positions belong ({error})."
         raise ValueError(msg) from None
-    if column.dtype.kind != "i" and (values > np.floor(values)).any():
-        msg = f"{source} has fractions in its {column.name!r} column. Positions are whole numbers of bases."
-        raise ValueError(msg)
-    return values

@@ -1,7 +1,7 @@
 """Imputation from the nearest features.
 
 Features are split into cells of similar ones. A feature's neighbours are the nearest, by the exact distance, among the
-features of the cells nearest to its own. The work is then linear in the features, and is mostly matrix products.
+features of the cells nearest to its own. The work is then about linear in the features, and mostly matrix products.
 """
 
 from collections.abc import Iterator

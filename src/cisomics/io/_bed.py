@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from pyarrow import compute
 
 from cisomics._genome import COORDINATES, Intervals, coordinate_columns
 from cisomics.io._cells import is_number, label_column, number_column
@@ -15,6 +16,7 @@ from cisomics.io._source import Dialect, FilePath
 from cisomics.io._table import Rows, Table
 
 _POSITION_LIKE = r"[-+]?\d[\d\s,.eE+-]*"
+_THOUSANDS = r"[1-9]\d{0,2}\.\d{3}"
 _NOT_A_REGION = r"track\b|browser\b|#"
 _NARROWPEAK_WIDTH = 10
 
@@ -30,11 +32,16 @@ class Bed:
     def read(self, more: Mapping[int, pa.DataType] | None = None) -> tuple[Intervals, pa.Table]:
         """Return the regions, and the parsed columns with `more`."""
         types = dict(zip(self.columns, (pa.string(), pa.float64(), pa.float64()), strict=True)) | dict(more or {})
+        for line, fields in self.table.below(self.rows.after_line):
+            # As a decimal, 15.000 would pass for 15.
+            if odd := [cell for i in self.columns[1:] for cell in fields[i : i + 1] if re.fullmatch(_THOUSANDS, cell)]:
+                msg = f"{self.table.path}, line {line}: write the position {odd[0]!r} without thousands separators."
+                raise ValueError(msg)
         if not self.rows.width:
             parsed = pa.schema({str(column): kind for column, kind in types.items()}).empty_table()
         else:
             parsed = self.table.read(self.rows, types)
-        chromosomes = parsed[0].combine_chunks().dictionary_encode().to_pandas()
+        chromosomes = compute.utf8_trim_whitespace(parsed[0]).combine_chunks().dictionary_encode().to_pandas()
         frame = pd.DataFrame({"chromosome": chromosomes.where(chromosomes != "")})
         frame = frame.assign(start=parsed[1].to_numpy(), end=parsed[2].to_numpy())
         source = str(self.table.path)

@@ -14,7 +14,7 @@ from cisomics.io._cells import number_column, text_column
 from cisomics.io._table import Rows, Table
 
 _NUMBER, _TEXT = pa.float64(), pa.string()
-_CHROMOSOME, _COUNT, _PERCENT = r"[^\t]+", r"\d+", r"[\d.,eE+-]+"
+_CHROMOSOME, _COUNT, _PERCENT = r"[^\t]+", r"\d+(?:\.\d+)?(?:[eE]\+?\d+)?", r"[\d.,eE+-]+"
 
 
 @dataclass(frozen=True)
@@ -33,9 +33,11 @@ Reader = Callable[[Table, Rows, int | None], Calls]
 
 def find_calls(table: Table) -> tuple[Reader, Rows] | None:
     """Return the reader of the first row that is a call, and where the rows are."""
-    for line, fields in table.head:
+    for _, fields in table.head:
         for cells, reader in _LAYOUTS:
             if re.fullmatch("\t".join((_CHROMOSOME, *cells)), "\t".join(fields).rstrip("\t")):
+                # A faulty row before this one is no title.
+                line = next(n for n, own in table.head if len(own) == len(fields) and re.match(r"-?\d", own[1]))
                 return reader, Rows(line - 1, len(fields))
     return None
 

@@ -1,6 +1,7 @@
 """What the text in a cell means: a gap, a number, a truth value or a label."""
 
 import re
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,11 @@ def is_number(text: str, decimal: str = ".") -> bool:
     """Say whether text is a number with this decimal mark."""
     mark = re.escape(decimal)
     return bool(re.fullmatch(rf"[-+]?((\d+{mark}?\d*|{mark}\d+)(e[-+]?\d+)?|inf(inity)?)", text, re.I | re.ASCII))
+
+
+def squashed(label: str) -> str:
+    """Spell a column's name with only its letters and digits, so that `Vital Status` is `vital_status`."""
+    return re.sub(r"[\W_]", "", label).lower()
 
 
 def text_column(table: pa.Table, column: int) -> pd.Series:
@@ -44,6 +50,8 @@ def typed(text: pd.Series, decimal: str = ".") -> pd.Series:
     # Beside a "+", a dash is a label, not a gap.
     text = text.mask(text.isin(set(MISSING) - ({"-"} if (text == "+").any() else set())))
     values = text.dropna().unique()
+    if not all(map(str.isascii, values)) and all(is_number(normalize("NFKC", value), decimal) for value in values):
+        return typed(text.str.normalize("NFKC"), decimal)  # full-width digits
     if len(values) and {value.lower() for value in values} <= {"true", "false"}:
         return text.str.lower().map({"true": True, "false": False}).astype("boolean")
     if all(is_number(value, decimal) and not re.fullmatch(r"0\d+", value) for value in values):

@@ -26,6 +26,8 @@ def indexed_by_sample(table: pd.DataFrame, samples: pd.Index) -> pd.DataFrame:
         if any(counts.values()):
             naming = max(counts, key=counts.__getitem__)
             logger.info("Samples are named by column %r of the samples table.", naming)
+            if (first := table.attrs.get("index_column")) and first not in table:
+                table = table.reset_index(names=first)
             table = table[table[naming].notna()].set_axis(texts[naming].to_numpy()).drop(columns=naming)
     _data.check_unique_samples(table.index, "the samples table")
     return table
@@ -97,7 +99,8 @@ def sample_columns(tables: Sequence[pd.DataFrame], names: pd.DataFrame, samples:
 
 def _own_rows(cohort: pd.DataFrame, rows: pd.DataFrame) -> pd.Series:
     """Find each sample's row, or -1. Of several, as for vials, take the one spelled most like the assay's name."""
-    pairs = cohort[["key", "given"]].reset_index(names="sample").merge(rows[["key", "name", "row"]], on="key")
+    listed = rows[["key", "given", "row"]].rename(columns={"given": "name"})
+    pairs = cohort[["key", "given"]].reset_index(names="sample").merge(listed, on="key")
     spellings = pairs[["given", "name"]].map(r_spelling).to_numpy()
     pairs["shared"] = [len(name) * (given.startswith(name) or name.startswith(given)) for given, name in spellings]
     best = pairs.sort_values(["shared", "name"], ascending=[False, True]).drop_duplicates("sample")

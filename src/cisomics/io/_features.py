@@ -84,6 +84,11 @@ def fill_genes(assays: Mapping[str, AnnData]) -> None:
             assay.var_names = distinct_names(pd.Series(assay.var_names, dtype=TEXT), f"Modality {name!r}")
         if "gene" not in assay.var:
             assay.var["gene"] = genes_from_ids(plain_names(assay.var_names)).astype("category")
+        elif name in _GENE_LEVEL:
+            # A column's genes have to be spelled as those that come from names.
+            given = pd.Series(assay.var["gene"], dtype=object).dropna().drop_duplicates()
+            if (given != (genes := genes_from_ids(given.astype(TEXT)))).any():
+                assay.var["gene"] = pd.Categorical(assay.var["gene"].astype(object).map(genes.set_axis(given)))
     gene_level = [assay.var["gene"] for name, assay in assays.items() if name in _GENE_LEVEL]
     for name in assays.keys() - set(_GENE_LEVEL):
         _fill_sites(name, assays[name], gene_level)

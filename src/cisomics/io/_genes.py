@@ -32,7 +32,7 @@ def read_gtf(path: FilePath, *, genome: str | None = None, encoding: str = "utf-
     share a symbol, the protein-coding one, then the longest, comes first. `.attrs["genome"]` names the build.
     """
     table = open_table(path, Dialect(encoding, "\t", "."), preamble="#")
-    first = next((line for line, fields in table.head if len(fields) >= _GTF_WIDTH and fields[3].isdecimal()), None)
+    first = next((line for line, fields in table.head if len(fields) >= _GTF_WIDTH and fields[3][:1].isdecimal()), None)
     if first is None:
         msg = f"{table.path} is not a GTF file: no line has nine tab-separated fields with a start in the fourth."
         raise ValueError(msg)

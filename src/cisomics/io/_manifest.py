@@ -21,29 +21,29 @@ from cisomics._genome import (
     zero_based,
 )
 from cisomics._messages import examples, logger
-from cisomics.io._cells import label_column, number_column
+from cisomics.io._cells import label_column, number_column, squashed
 from cisomics.io._matrix_columns import GENE_COLUMN
 from cisomics.io._open import open_table
 from cisomics.io._source import Dialect, FilePath
 from cisomics.io._table import Rows, Table
 
-# For each field, the first of these columns that a file has.
+# For each field, the first of these columns that a file has, less its punctuation.
 _COLUMNS = {
-    "probe": (r"ilmnid", r"probe.?id|probe|#?id(_ref)?|cpg|composite.element.ref", r"name|"),
-    "chromosome": (r"cpg_chrm|chr|chrom|chromosome|seqnames",),
-    "start": (r"cpg_beg|chromstart|start",),
-    "end": (r"cpg_end|chromend|end",),
-    "position": (r"mapinfo", r"pos|position|genomic_coordinate"),
+    "probe": (r"ilmnid", r"probeid|probe|id(ref)?|cpg|compositeelementref", r"name|"),
+    "chromosome": (r"cpgchrm|chr|chrom|chromosome|seqnames",),
+    "start": (r"cpgbeg|chromstart|start",),
+    "end": (r"cpgend|chromend|end",),
+    "position": (r"mapinfo", r"pos|position|genomiccoordinate"),
     "gene": (r"genesuniq", GENE_COLUMN),
-    "gene_region": (r"ucsc_refgene_group",),
-    "island": (r"relation_to_(ucsc_cpg_)?island|cgiposition",),
-    "build": (r"genome_build",),
-    "masked": (r"mask_general|m_general|mfg_change_flagged",),
-    "snp": (r"mask_snp5_common|m_snpcommon_5pt", r"probe_snps_10"),
-    "snp_distance": (r"snp_distance",),
-    "snp_frequency": (r"snp_minorallelefrequency",),
+    "gene_region": (r"ucscrefgenegroup",),
+    "island": (r"relationto(ucsccpg)?island|cgiposition",),
+    "build": (r"genomebuild",),
+    "masked": (r"maskgeneral|mgeneral|mfgchangeflagged",),
+    "snp": (r"masksnp5common|msnpcommon5pt", r"probesnps10"),
+    "snp_distance": (r"snpdistance",),
+    "snp_frequency": (r"snpminorallelefrequency",),
 }
-_HG38_COLUMNS = {"chromosome": (r"chr_hg38",), "start": (r"start_hg38",), "end": (r"end_hg38",)}
+_HG38_COLUMNS = {"chromosome": (r"chrhg38",), "start": (r"starthg38",), "end": (r"endhg38",)}
 _LISTS = ("gene", "gene_region", "island")
 _NUMERIC = ("start", "end", "position")
 _ILLUMINA_BUILDS = {"36": "hg18", "37": "hg19", "38": "hg38"}
@@ -105,7 +105,7 @@ def read_manifest(
     manifest = pd.DataFrame({"name": probe_names(probes)} | _descriptions(cells))
     stated = "hg38" if is_lifted else build_named_in(table.path.name)
     if has_loci:
-        base = 1 if "position" in found and names[found["position"]].lower() == "mapinfo" else base
+        base = 1 if "position" in found and squashed(names[found["position"]]) == "mapinfo" else base
         manifest[COORDINATES], in_file = _loci(cells, base, table)
         stated = in_file or stated
     build = one_build({str(table.path): stated, "`genome`": genome})
@@ -126,7 +126,7 @@ def read_manifest(
 def _find_columns(names: list[str], fields: Mapping[str, tuple[str, ...]]) -> dict[str, int]:
     found = {}
     for field, patterns in fields.items():
-        matches = (i for pattern in patterns for i, name in enumerate(names) if re.fullmatch(pattern, name, re.I))
+        matches = (i for pattern in patterns for i, name in enumerate(names) if re.fullmatch(pattern, squashed(name)))
         if (column := next(matches, None)) is not None:
             found[field] = column
     return found

@@ -1,5 +1,6 @@
 """Matrices of features x samples."""
 
+from collections import deque
 from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import chain
@@ -119,22 +120,24 @@ def _read_assay(table: Table, layout: Layout, base: int | None, dtype: np.dtype)
 
 def _parse(table: Table, layout: Layout, dtype: np.dtype) -> tuple[pa.Table, list[list[np.ndarray]]]:
     """Return the columns that describe features, and the matrix and each layer as slabs of samples x features."""
-    described = dict.fromkeys([0, layout.id_column or 0], pa.string())
+    described = {layout.id_column or 0: pa.string()}
     described |= {column: pa.float64() if name in _ENDS else pa.string() for column, name in layout.annotations.items()}
     unnamed = [column for column, name in layout.samples.items() if not name]
     matrices = [[column for column, name in layout.samples.items() if name], *layout.layers.values()]
     numbers = dict.fromkeys(chain(unnamed, *matrices), pa.float32() if dtype == np.float32 else pa.float64())
-    descriptions, slabs = [], list[list[np.ndarray]]([] for _ in matrices)
-    for part in table.read_in_parts(layout.rows, described | numbers):
+
+    def split(part: pa.Table) -> tuple[pa.Table, list[np.ndarray]]:
         if filled := [column for column in unnamed if part[str(column)].null_count < len(part)]:
             msg = f"{table.path}, line {layout.rows.after_line}: column {filled[0] + 1} has values but no sample name."
             raise ValueError(msg)
-        descriptions.append(part.select(list(map(str, described))))
-        for own, columns in zip(slabs, matrices, strict=True):
-            own.append(np.empty((len(columns), len(part)), dtype))
+        slabs = [np.empty((len(columns), len(part)), dtype) for columns in matrices]
+        for slab, columns in zip(slabs, matrices, strict=True):
             for row, column in enumerate(columns):
-                own[-1][row] = number_column(part, column)
-    return pa.concat_tables(descriptions), slabs
+                slab[row] = number_column(part, column)
+        return part.select(list(map(str, described))), slabs
+
+    parts = list(run(split, table.read_in_parts(layout.rows, described | numbers), n_jobs=1, label="Arranging"))
+    return pa.concat_tables(own for own, _ in parts), [[slabs[i] for _, slabs in parts] for i in range(len(matrices))]
 
 
 def _annotation(parsed: pa.Table, column: int, name: str) -> pd.Series:
@@ -164,9 +167,12 @@ def _feature_ids(table: Table, layout: Layout, parsed: pa.Table, var: pd.DataFra
 def _joined(slabs: list[np.ndarray], kept: np.ndarray) -> np.ndarray:
     """Empty the slabs into one matrix, so that the two are never held whole at once."""
     matrix = np.empty((len(slabs[0]), kept.sum()), slabs[0].dtype)
-    start = 0
-    while slabs:
-        slab = slabs.pop(0)
-        own, kept = kept[: slab.shape[1]], kept[slab.shape[1] :]
-        matrix[:, start : (start := start + own.sum())] = slab if own.all() else slab[:, own]
+    bounds = np.cumsum([0, *(slab.shape[1] for slab in slabs)])
+
+    def move(place: int) -> None:
+        own, start = kept[bounds[place] : bounds[place + 1]], kept[: bounds[place]].sum()
+        matrix[:, start : start + own.sum()] = slabs[place] if own.all() else slabs[place][:, own]
+        slabs[place] = matrix[:0]
+
+    deque(run(move, range(len(slabs)), n_jobs=count_workers(None), label="Arranging"), maxlen=0)
     return matrix

@@ -17,6 +17,7 @@ _POSITION_COLUMN = r"position|pos|mapinfo|genomic.?coordinate"
 _OTHER_ANNOTATIONS = (
     r"((entrez|ncbi|ensembl)?.?gene|transcript).?id|entrez(.?id)?|locus(.?id)?|(gene.?)?(length|type|biotype)"
     r"|cytoband|strand|description|name|width|peptides?|phosphosites?|sites?|accession(.?number)?"
+    r"|remarks?|comments?|notes?"
 )
 _NAMES_ITS_COLUMN = r"^$|id|gene|probe|sample|name|symbol|feature|site|ref|cpg|protein|peak|locus|region|^x$"
 _SAMPLE_ID = r"TCGA[-.]\w\w[-.]\w{4}.*|GSM\d+|C3[LN][-.]\d{5}.*"
@@ -47,15 +48,30 @@ def name_annotations(columns: dict[int, str]) -> dict[int, str]:
 
 
 def holds_words(table: Table, line: int, column: int) -> bool:
-    """Say whether a column starts with text, of which none is a number or could be one spelled oddly."""
-    cells = [fields[column] for _, fields in table.below(line) if column < len(fields)]
-    cells = [cell for cell in cells if cell not in MISSING]
-    return bool(cells) and all(re.search(r"[A-DF-Za-df-z]", cell) and not is_number(cell) for cell in cells)
+    """Say whether a column starts mostly with text, and with nothing that could be a number spelled oddly."""
+    cells = _filled_cells(table, line, column)
+    is_word = (re.search(r"[A-DF-Za-df-z]", cell) and not is_number(cell) for cell in cells)
+    return 2 * len(cells) > len(table.below(line)) and all(is_word)
 
 
-def counts_rows(table: Table, line: int) -> bool:
-    """Say whether the first column holds the row numbers that R and pandas write."""
-    return all(fields[0].isdecimal() for _, fields in table.below(line))
+def _filled_cells(table: Table, line: int, column: int) -> list[str]:
+    return [cell for _, fields in table.below(line) for cell in fields[column : column + 1] if cell not in MISSING]
+
+
+def naming_column(table: Table, line: int, names: list[str]) -> tuple[int, int]:
+    """Return the first column that belongs to the table, and the one that names the features."""
+    first = table.first_column(line)
+    cells = _filled_cells(table, line, first)
+    # R and pandas write row numbers.
+    if not names[0] and all(map(str.isdecimal, cells)) and (annotation_name(names[1]) or holds_words(table, line, 1)):
+        return 1, 1
+    if not all(is_number(cell, table.decimal) for cell in cells) or not any(table.decimal in cell for cell in cells):
+        return first, first
+    worded = [column for column in range(first + 1, len(names)) if holds_words(table, line, column)]
+    if len(worded) != 1:
+        msg = f"{table.path}, line {line + 1}: the first column holds values ({examples(cells)}), not names."
+        raise ValueError(msg)
+    return first, worded[0]
 
 
 def check_header(table: Table, line: int, corner: str, samples: list[str]) -> None:

@@ -10,17 +10,17 @@ import pandas as pd
 from cisomics._genome import ENSEMBL_GENE, PROBE_ID
 from cisomics._messages import examples, suggest, warn
 from cisomics.io import _geo
-from cisomics.io._cells import MISSING, is_number, typed
+from cisomics.io._cells import MISSING, is_number, squashed, typed
 from cisomics.io._matrix_columns import (
     FEATURE_ID,
     annotation_name,
     check_header,
-    counts_rows,
     holds_words,
     name_annotations,
+    naming_column,
 )
 from cisomics.io._source import sample_named_by
-from cisomics.io._table import Rows, Table
+from cisomics.io._table import Record, Rows, Table
 
 GCT_MARK = r"#1[.,][23]"
 # Where a sample has several columns, the first of these is its value.
@@ -29,6 +29,7 @@ _FIREHOSE_MEASURES = (
     *("reads_per_million_mirna_mapped", "raw_count", "signal"),
 )
 _MEASURE_SUFFIX = r"(?i)(.+?)[ ._](unshared[ ._])?(?:log[ ._]ratio|avg[ ._]beta)"
+_TITLE_LINES = 10
 _DETECTION = r"(?i)detection[ ._]*p"
 
 
@@ -61,15 +62,15 @@ def _headed(table: Table, line: int, names: list[str], given: Collection[str] = 
         msg = f"{table.path} has no column {absent[0]!r}. {suggest(absent[0], names)}"
         raise KeyError(msg)
     known = [annotation_name(name) for name in names]
-    is_numbered = not names[0] and counts_rows(table, line) and (known[1] or holds_words(table, line, 1))
-    first = 1 if is_numbered else table.first_column(line)
-    id_column = None if known[first] == "chromosome" else first
+    first, naming = naming_column(table, line, names)
+    id_column = None if known[naming] == "chromosome" else naming
     columns = {column: name for column, name in enumerate(names) if column >= first and column != id_column}
     columns = {column: name for column, name in columns.items() if not re.search(_DETECTION, name)}
 
     measures = {column: found for column, name in columns.items() if (found := re.fullmatch(_MEASURE_SUFFIX, name))}
     if samples := {column: found[1] for column, found in measures.items() if not found[2]}:
-        described = {column: name for column, name in columns.items() if not name.startswith(tuple(samples.values()))}
+        of_samples = tuple(samples.values())
+        described = {column: name for column, name in columns.items() if name and not name.startswith(of_samples)}
         unshared = {found[1]: column for column, found in measures.items() if found[2]}
         layers = {"unshared": list(unshared.values())} if list(unshared) == list(samples.values()) else {}
         layout = Layout(Rows(line, len(names), ignore=r"(Mean|Median|StdDev)\b"), samples, layers=layers)
@@ -82,9 +83,9 @@ def _headed(table: Table, line: int, names: list[str], given: Collection[str] = 
             described[column] = samples.pop(column)
             warn(f"{table.path}: column {described[column]!r} holds text, so it describes features and is no sample.")
         layout = Layout(Rows(line, len(names)), samples)
-    check_header(table, line, names[first], [name for name in samples.values() if name])
+    check_header(table, line, names[naming], [name for name in samples.values() if name])
 
-    named = name_annotations(described)
+    named = name_annotations(dict(sorted(described.items())))
     if names[0] == "ENTITY_STABLE_ID" and _ids_are(table, line, PROBE_ID):
         named = _with_genes_from(named, "name")
     return replace(layout, annotations=named, id_column=id_column)
@@ -170,29 +171,37 @@ def _two_headers(table: Table) -> Layout | None:
     return Layout(Rows(line, len(kinds)), samples, annotations, base=1, genome="hg19" if is_hg19 else None)
 
 
+def _header_with(table: Table, *labels: str) -> Record | None:
+    headers = ((line, list(map(squashed, fields))) for line, fields in table.head[:_TITLE_LINES])
+    return next(((line, names) for line, names in headers if all(names.count(one) == 1 for one in labels)), None)
+
+
 def _gdc_expression(table: Table) -> Layout | None:
-    if (header := table.find("gene_id")) is None or "tpm_unstranded" not in header[1]:
+    if (header := _header_with(table, "geneid", "tpmunstranded")) is None:
         return None
     line, names = header
-    described = {column: name for column, name in enumerate(names) if name in ("gene_name", "gene_type")}
+    kinds = {"genename": "gene", "genetype": "gene_type"}
+    described = {column: kinds[name] for column, name in enumerate(names) if name in kinds}
     layers = {"counts": [names.index("unstranded")]} if "unstranded" in names else {}
-    samples = {names.index("tpm_unstranded"): sample_named_by(table.path)}
-    return Layout(Rows(line, len(names), ignore="N_"), samples, name_annotations(described), layers=layers)
+    samples = {names.index("tpmunstranded"): sample_named_by(table.path)}
+    return Layout(Rows(line, len(names), ignore="N_"), samples, described, names.index("geneid"), layers)
 
 
 def _gdc_liftover(table: Table) -> Layout | None:
-    if (header := table.find(r"Composite.Element.REF")) is None or header[1][1:2] != ["Beta_value"]:
+    if (header := _header_with(table, "compositeelementref", "betavalue")) is None:
         return None
     line, names = header
     wanted = ("chromosome", "start", "end", "gene")
     described = {column: kind for column, name in enumerate(names) if (kind := annotation_name(name)) in wanted}
-    return Layout(Rows(line, len(names)), {1: sample_named_by(table.path)}, described, base=1, genome="hg38")
+    samples, naming = {names.index("betavalue"): sample_named_by(table.path)}, names.index("compositeelementref")
+    return Layout(
+        Rows(line, len(names)), samples, described, naming, base=1, genome="hg38" if "start" in names else None
+    )
 
 
 def _one_sample(table: Table) -> Layout | None:
     """GDC's beta values and HTSeq's counts: an ID and a value, with no header."""
-    rows = [(line, fields) for line, fields in table.head if len(fields) > 1 and fields[1]]
-    if not rows or not re.fullmatch(f"{FEATURE_ID}|{PROBE_ID}", rows[0][1][0]) or any(rows[0][1][2:]):
+    line, fields = table.head[0] if table.head else (0, [])
+    if len(fields) < 2 or any(fields[2:]) or not re.fullmatch(f"{FEATURE_ID}|{PROBE_ID}", fields[0]):
         return None
-    first = table.find(f"{FEATURE_ID}|{PROBE_ID}") or rows[0]
-    return Layout(Rows(first[0] - 1, table.width, ignore="__"), {1: sample_named_by(table.path)})
+    return Layout(Rows(line - 1, len(fields), ignore="__"), {1: sample_named_by(table.path)})

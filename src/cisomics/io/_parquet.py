@@ -20,7 +20,7 @@ class _ParquetTable(Table):
     def records(self, after_line: int) -> Iterator[Record]:
         return islice(_records(self.path, self.columns), after_line, None)
 
-    def _estimate_rows(self, rows: Rows) -> int:
+    def estimate_rows(self, rows: Rows) -> int:
         return self.n_rows
 
     def _parse(self, rows: Rows, types: Types) -> Iterator[pa.Table]:

@@ -7,22 +7,26 @@ import pandas as pd
 import pyarrow as pa
 
 from cisomics import _data
+from cisomics._limits import MAX_CLINICAL_CELLS
 from cisomics._messages import examples, suggest, warn
 from cisomics.io import _geo
-from cisomics.io._cells import is_number, text_column, typed
+from cisomics.io._cells import is_number, squashed, text_column, typed
 from cisomics.io._open import open_table
 from cisomics.io._source import Dialect, FilePath
 from cisomics.io._table import Rows, Table
 
 _SUMMARY_ROWS = ("total", "grand total", "sum", "mean", "average", "median", "stddev")
 # Where the first column is one of these, the first of those names the samples.
-_NOT_THE_SAMPLE = r"patient_id|file.id|bcr_\w+_uuid|case_id|(project\.)?project_id|study_id"
+_NOT_THE_SAMPLE = r"patientid|fileid|bcr\w+uuid|caseid|(project)?projectid|studyid"
+_GDC_CASE = r"cases?submitterid"
 _SAMPLE_COLUMNS = (
-    *(r"sample.?id|sample|bcr_aliquot_barcode", r"bcr_sample_barcode|samples?[._]submitter_id"),
-    r"bcr_patient_barcode|cases?[._]submitter_id",
+    *(r"sampleid|sample|bcraliquotbarcode", r"bcrsamplebarcode|samples?submitterid"),
+    rf"bcrpatientbarcode|{_GDC_CASE}",
 )
-_DAYS_TO_DEATH = r"(\w+\.)?(days_to_death|death_days_to)"
-_DAYS_FOLLOWED = r"(\w+\.)?(days_to_last_follow_?up|last_contact_days_to)"
+_VITAL_STATUS = r"(demographic)?vitalstatus"
+_DAYS_TO_DEATH = r"(demographic)?(daystodeath|deathdaysto)"
+_DAYS_FOLLOWED = r"(diagnoses)?(daystolastfollowup|lastcontactdaysto)"
+_MANY_LEVELS, _FEW_ODD = 10, 0.05
 
 
 def read_samples(
@@ -63,7 +67,7 @@ def read_samples(
     if is_transposed:
         texts = _checked_labels(texts.set_index(texts.columns[0]).T.reset_index(names="sample"), table, rows)
     naming = _sample_column(texts) if index_column is None else _column(table, texts, index_column)
-    if "vital_status" in texts.columns.str.split(".").str[-1] and naming.endswith("submitter_id"):
+    if _matching([naming], _GDC_CASE):
         texts = _one_row_a_case(texts, naming)
     samples = texts.pop(naming)
     if (wrong := (samples == "") | samples.duplicated()).any():
@@ -74,16 +78,31 @@ def read_samples(
 
     texts = texts.loc[~summary_rows(samples, table)]
     frame = pd.DataFrame({label: typed(text, table.decimal) for label, text in texts.items()}, index=texts.index)
-    for label in frame.select_dtypes(exclude=["number", "boolean"]) if table.may_have_commas else ():
-        has_comma = texts[label].str.contains(",")
-        if has_comma.any() and all(is_number(value, ",") for value in frame[label].dropna()):
-            place = table.path if is_transposed else table.place_of_row(rows, has_comma.idxmax())
-            msg = (
-                f"{place}: column {label!r} has {texts[label][has_comma.idxmax()]!r}. If the comma is a "
-                'decimal mark, pass `decimal=","`; to keep the column as text, pass `decimal="."`.'
-            )
-            raise ValueError(msg)
-    return _with_survival(frame, table).set_axis(pd.Index(samples[frame.index].to_numpy(), dtype=str))
+    for label in frame.select_dtypes(exclude=["number", "boolean"]):
+        _check_text(frame[label].dropna(), table, None if is_transposed else rows)
+    frame = _with_survival(frame, table).set_axis(pd.Index(samples[frame.index].to_numpy(), dtype=str))
+    frame.attrs["index_column"] = naming
+    return frame
+
+
+def _check_text(cells: pd.Series, table: Table, rows: Rows | None) -> None:
+    """Say why a column that looks like a measurement has stayed text."""
+
+    def described(is_odd: pd.Series) -> str:
+        place = table.path if rows is None else table.place_of_row(rows, is_odd.idxmax())
+        return f"{place}: column {cells.name!r} has {cells[is_odd.idxmax()]!r}"
+
+    if table.may_have_commas and cells.str.contains(",").any() and all(is_number(cell, ",") for cell in cells):
+        msg = (
+            f'{described(cells.str.contains(","))}. If the comma is a decimal mark, pass `decimal=","`; '
+            'to keep the column as text, pass `decimal="."`.'
+        )
+        raise ValueError(msg)
+    is_odd = ~cells.map(lambda cell: is_number(cell, table.decimal)).astype(bool)
+    numbers = cells[~is_odd]
+    is_measured = numbers.str.contains(table.decimal, regex=False).any() or len(set(numbers)) > _MANY_LEVELS
+    if is_measured and 0 < is_odd.sum() <= max(1, _FEW_ODD * len(cells)):
+        warn(f"{described(is_odd)} among numbers, so it stays text. To use it as numbers, write NA there.")
 
 
 def read_texts(path: FilePath, dialect: Dialect) -> pd.DataFrame:
@@ -104,6 +123,9 @@ def _texts(table: Table) -> tuple[pd.DataFrame, Rows]:
     # A biotab has up to two more header rows, the last of "CDE_ID:" cells.
     more_headers = [number for number, fields in table.below(line)[:2] if any(c.startswith("CDE_ID:") for c in fields)]
     rows = Rows(max([line, *more_headers]), len(names))
+    if table.estimate_rows(rows) * rows.width > MAX_CLINICAL_CELLS:
+        msg = f"{table.path} is past the limit of {MAX_CLINICAL_CELLS:,} cells for a table of samples. Is it a matrix?"
+        raise ValueError(msg)
     parsed = table.read(rows, dict.fromkeys(range(len(names)), pa.string()))
     columns = {column: text_column(parsed, column) for column in range(len(names))}
     first = table.first_column(line)
@@ -120,7 +142,7 @@ def _checked_labels(texts: pd.DataFrame, table: Table, rows: Rows) -> pd.DataFra
 
 
 def _matching(labels: Iterable[str], pattern: str) -> str | None:
-    return next((label for label in labels if re.fullmatch(pattern, label, re.IGNORECASE)), None)
+    return next((label for label in labels if re.fullmatch(pattern, squashed(label))), None)
 
 
 def _column(table: Table, texts: pd.DataFrame, name: str) -> str:
@@ -147,7 +169,7 @@ def _one_row_a_case(texts: pd.DataFrame, naming: str) -> pd.DataFrame:
 
 
 def _with_survival(frame: pd.DataFrame, table: Table) -> pd.DataFrame:
-    status = _matching(frame.columns, r"os_status") or _matching(frame.columns, r"(\w+\.)?vital_status")
+    status = _matching(frame.columns, "osstatus") or _matching(frame.columns, _VITAL_STATUS)
     if status is None or "event" in frame:
         return frame
     try:
@@ -160,7 +182,7 @@ def _with_survival(frame: pd.DataFrame, table: Table) -> pd.DataFrame:
         label = _matching(frame.select_dtypes("number").columns, pattern)
         return None if label is None else frame[label]
 
-    months, death, followed = map(numbers, ("os_months", _DAYS_TO_DEATH, _DAYS_FOLLOWED))
+    months, death, followed = map(numbers, ("osmonths", _DAYS_TO_DEATH, _DAYS_FOLLOWED))
     if months is not None:
         derived["months"] = months
     elif death is not None and followed is not None:

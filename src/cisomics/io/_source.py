@@ -88,6 +88,10 @@ class Source:
             return pa.BufferReader(self.content)
         return pa.input_stream(str(self.path), _CODECS.get(self.path.suffix.lower()))
 
+    def utf8(self) -> pa.NativeFile:
+        """Open the text as UTF-8 bytes."""
+        return pa.transcoding_input_stream(self.stream(), self.encoding, "utf-8")
+
     @contextmanager
     def text(self) -> Iterator[io.TextIOWrapper]:
         """Open the text."""

@@ -23,7 +23,10 @@ _CELLS_OF_A_PART = 10_000_000  # an array this large goes back to the system whe
 
 @dataclass(frozen=True)
 class Rows:
-    """Where a table's rows are. Lines that start with `ignore` are no rows, and `end` is a line that has to follow."""
+    """Where a table's rows are. Lines that start with `ignore` are no rows, and `end` is a line that has to follow.
+
+    Either needs the first column that is read to be text.
+    """
 
     after_line: int
     width: int
@@ -101,7 +104,7 @@ class Table(ABC):
     def read_in_parts(self, rows: Rows, types: Types) -> Iterator[pa.Table]:
         """Yield what `read` returns, in one part or more."""
         numbers = [kind for kind in types.values() if kind != pa.string()]
-        check_size(self.path, len(numbers), self._estimate_rows(rows), min((t.byte_width for t in numbers), default=0))
+        check_size(self.path, len(numbers), self.estimate_rows(rows), min((t.byte_width for t in numbers), default=0))
         blocks: list[pa.Table] = []
         for block in self._parse(rows, types):
             if sum(map(len, blocks)) * len(types) > _CELLS_OF_A_PART:
@@ -120,7 +123,8 @@ class Table(ABC):
         """Walk the non-blank rows slowly, for headers and error messages."""
 
     @abstractmethod
-    def _estimate_rows(self, rows: Rows) -> int: ...
+    def estimate_rows(self, rows: Rows) -> int:
+        """Judge the number of rows without reading them, erring on the low side."""
 
     @abstractmethod
     def _parse(self, rows: Rows, types: Types) -> Iterator[pa.Table]: ...

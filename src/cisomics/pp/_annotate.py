@@ -25,6 +25,7 @@ from cisomics._genome.promoters import promoter_genes
 from cisomics._messages import check_count, examples, warn
 
 _FEW = 0.5
+_NAMES_TO_LOOK_AT = 100_000
 
 
 def annotate(
@@ -125,7 +126,7 @@ def _from_names(signal: _data.Modality, base: int | None) -> tuple[pd.DataFrame,
 def _has_own_loci(signal: _data.Modality, table: pd.DataFrame) -> bool:
     """Say whether these are placed CpGs or peaks, and the annotation is one of genes."""
     is_of_genes = {"gene", "strand", *COORDINATES} <= set(table) and (table["gene"] == table.index).mean() > _FEW
-    names = plain_names(signal.adata.var_names)
+    names = plain_names(signal.adata.var_names[:: 1 + signal.adata.n_vars // _NAMES_TO_LOOK_AT])
     are_genes = names.isin(table.index).any() or accessions(names).notna().any() or "site" in signal.var
     return bool(is_of_genes and not are_genes and (names.str.fullmatch(PROBE_ID).any() or "start" in signal.var))
 
