@@ -63,7 +63,7 @@ def reading() -> Iterator[str]:
             [subprocess.check_output([sys.executable, "-c", script, path]).split() for script in scripts]
             for _ in range(5)
         ]
-    (theirs, _), (ours, peak) = np.median(np.array(runs, float), axis=0)
+    (theirs, ours), peak = np.array(runs, float)[:, :, 0].min(axis=0), np.array(runs, float)[:, 1, 1].max()
     yield f"read 450,000 x 300: {ours:.2f} s, {ours / theirs:.2f} times pyarrow's {theirs:.2f} s"
     yield f"  the process peaks at {peak / (N_PROBES * 300 * 8):.2f} times the result"
 

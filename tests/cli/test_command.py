@@ -91,6 +91,8 @@ def test_keep_filters_samples(command, files, mdata):
         ("out/cohort.h5mu", "cannot be read"),
         ("out/cohort.h5mu --keep sex=male", "would replace"),
         ("out/cohort.h5mu --preprocess", "would replace"),
+        ("{files} --aliases out/sample_matching.tsv", "would replace the input"),
+        ("--atac rna.tsv --region-sets sets", "come from --manifest or --gtf"),
         ("{files} --batch RNA=sex", "no modality 'RNA'"),
         ("{files} --methylation-scale m", "beta values already"),
         ("--methylation rna.tsv --no-normals", "beta values in [0, 1] are needed"),
@@ -179,6 +181,10 @@ def test_steps_can_be_left_out_and_cocoa_needs_no_targets(command, files, tmp_pa
     stored = mudata.read_h5mu(tmp_path / "out/cohort.h5mu")
     assert np.isnan(stored["methylation"].X).any()
     assert "methylmix" in stored["methylation"].uns
+
+    assert command("run out/cohort.h5mu --preprocess --permutations 3 --out more")[0] == 0
+    assert command("run --config more/repeat.toml")[0] == 0
+    assert co.get.methylmix(mudata.read_h5mu(tmp_path / "more/cohort.h5mu"))["feature"].str.contains("Cluster").any()
 
 
 @pytest.mark.parametrize(

@@ -110,6 +110,7 @@ def test_replicate_aliquots(rule, value):
     with pytest.warns(UserWarning, match="replicates of 'TCGA-ZZ-0001-01'"):
         mdata = co.io.cohort({"methylation": FORMATS / "tcga_replicates.tsv"}, replicates=rule)
     assert mdata["methylation"].to_df().loc["TCGA-ZZ-0001-01", "cg90000001"] == pytest.approx(value)
+    assert (mdata.obs["sample_code"] == "01").sum() == 2
     assert {name[-7:]: kind for name, kind in mdata.obs["sample_type"].items()} == {
         **dict.fromkeys(["0001-01", "0002-01", "0002-06"], "tumor"),
         **{"0001-11": "normal", "0009-20": "control"},

@@ -409,6 +409,12 @@ def test_masks_snps_and_files_without_ids(save):
     assert (manifest["start"].to_dict(), manifest.attrs["genome"]) == ({"cg1": 5, "cg2": 9}, "hg38")
 
 
+@pytest.mark.parametrize("name", ["clean_beta.tsv", "genes.gtf", "regions.bed"])
+def test_another_kind_of_file_is_no_manifest(name):
+    with pytest.raises(ValueError, match=f"{name}.*probe"):
+        co.io.read_manifest(FORMATS / name)
+
+
 def test_gtfs_of_ensembl_and_ucsc(save):
     ensembl = (
         '#!genome-build GRCh38.p14\n1\te\tgene\t11\t20\t.\t-\t.\tgene_id "ENSG00000000001"; gene_biotype "lncRNA";\n'

@@ -134,6 +134,7 @@ def test_a_preprocessed_cohort_is_analysed_and_saved(mdata, sets, tmp_path):
         (lambda data: co.pp.filter_missing(data, max_missing=10), "between 0 and 1"),
         (lambda data: co.pp.filter_missing(data, mod="meth"), "no modality 'meth'"),
         (lambda data: co.pp.filter_probes(data, exclude=data["methylation"].var_names), "No probe"),
+        (lambda data: co.pp.impute_knn(data["rna"][:, :0].copy()), "0 features"),
         (lambda data: co.pp.impute_knn(data, k=0), "`k`"),
         (lambda data: co.pp.impute_knn(data, mod="rna"), "'S023' .* infinite"),
         (lambda data: co.pp.impute_knn(data, layer="failed"), "'S000' .* lack over 80%"),

@@ -83,6 +83,14 @@ def test_stored_format_1_opens_whole():
                 assert ours.astype(object).dropna().tolist() == expected[column].dropna().tolist()
 
 
+def test_the_records_of_format_1_open_whole():
+    """These too are frozen."""
+    mdata = mudata.read_h5mu(DATA / "format1" / "prepared.h5mu")
+    for get in (co.get.sample_matching, co.get.preprocessing):
+        expected = pd.read_csv(DATA / "format1" / f"prepared_{get.__name__}.tsv", sep="\t")
+        assert get(mdata).to_dict("list") == expected.to_dict("list")
+
+
 def test_a_later_format_asks_for_an_upgrade(fitted):
     later = fitted.copy()
     later.uns["iprofun"]["params"]["format"] = 99

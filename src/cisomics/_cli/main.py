@@ -39,6 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _execute(args: Namespace) -> None:
     from cisomics._cli import inputs, methods, output, preprocessing
 
+    output.check_inputs_are_safe(args)
     with output.staging(args.out) as folder:
         mdata, sets = inputs.load(args)
         print(inputs.describe(mdata), flush=True)

@@ -1,5 +1,6 @@
 """Writing results so that a failed run destroys nothing."""
 
+from argparse import Namespace
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -34,6 +35,15 @@ def staging(out: Path) -> Iterator[Path]:
         out.mkdir(parents=True, exist_ok=True)
         for file in sorted(Path(scratch).iterdir()):
             file.replace(out / file.name)
+
+
+def check_inputs_are_safe(args: Namespace) -> None:
+    """Refuse to write a table where an input is."""
+    options = (value if isinstance(value, list) else [value] for value in vars(args).values())
+    inputs = {path.expanduser().resolve() for values in options for path in values if isinstance(path, Path)}
+    if clashing := [path for name in _TABLES if (path := args.out / f"{name}.tsv").resolve() in inputs]:
+        msg = f"The output would replace the input {clashing[0]}. Choose another --out."
+        raise ValueError(msg)
 
 
 def write(folder: Path, mdata: MuData, tables: Mapping[str, pd.DataFrame], settings: str | None) -> list[str]:

@@ -62,13 +62,16 @@ def _annotate(mdata: MuData, args: Namespace) -> None:
     for path in args.manifest or ():
         manifest = co.io.read_manifest(path, genome=args.genome, base=args.base, encoding=args.encoding)
         co.pp.annotate(mdata, manifest, genome=args.genome)
-    genes = co.io.read_gtf(args.gtf, genome=args.genome, encoding=args.encoding) if args.gtf else None
+    genes = co.io.read_gtf(args.gtf, encoding=args.encoding) if args.gtf else None
     for name, assay in mdata.mod.items():
         is_of_loci = name in ("methylation", "atac")
         if is_of_loci and "start" not in assay.var and assay.var_names.str.match(_LOCUS).mean() > 0.5:
             co.pp.annotate(mdata, mod=name, genome=args.genome, base=args.base)
-        if genes is not None and name != CLUSTERS and not (is_of_loci and _has_genes(assay.var)):
-            co.pp.annotate(mdata, genes, mod=name)
+        if genes is not None and is_of_loci and not _has_genes(assay.var):
+            co.pp.annotate(mdata, genes, mod=name, genome=args.genome)
+        elif genes is not None and not is_of_loci and name != CLUSTERS:
+            # Symbols hold on any build, so GDC's GTF can go with an hg19 manifest.
+            co.pp.annotate(mdata, genes[["gene", "ensembl_id", "biotype"]], mod=name)
 
 
 def _has_genes(var: pd.DataFrame) -> bool:

@@ -39,7 +39,10 @@ def changeable(data: Data, mod: str, *, copy: bool) -> tuple[Data, Modality]:
         msg = "Preprocessing would change the file behind this backed object. Read it into memory first."
         raise ValueError(msg)
     data = editable(data, copy=copy)
-    return data, modality(data, mod)
+    if 0 in (found := modality(data, mod)).adata.shape:
+        msg = f"There is nothing to preprocess: {found} has {found.adata.n_obs} samples and {found.adata.n_vars} features."
+        raise ValueError(msg)
+    return data, found
 
 
 def set_values(mod: Modality, layer: str | None, values: Floats) -> None:

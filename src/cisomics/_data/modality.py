@@ -10,7 +10,7 @@ from anndata import AnnData
 from mudata import MuData
 
 from cisomics._blocks import Matrix
-from cisomics._genome import Intervals, canonical_build, gene_links
+from cisomics._genome import Intervals, canonical_build, coordinate_columns, gene_links
 from cisomics._messages import examples, suggest
 from cisomics._types import Bools
 
@@ -103,6 +103,9 @@ class Modality:
 
     def loci(self) -> Intervals:
         """Read the features' coordinates."""
+        if not coordinate_columns(self.var.columns).keys() & {"start", "end"}:
+            msg = f"The `.var` of {self} lacks the coordinate columns. They come from `cisomics.pp.annotate`."
+            raise ValueError(msg)
         loci = Intervals.from_table(self.var, source=f"The `.var` of {self}", allow_unplaced=True)
         if (empty := (loci.codes >= 0) & (loci.starts == loci.ends)).any():
             msg = (

@@ -44,7 +44,9 @@ def impute(
     if not n_gaps.any() or is_sparse.all():
         return 0, int(is_sparse.sum())
     features = np.flatnonzero(~is_sparse)
-    by_feature, sample_means = _centred_by_feature(matrix.select(columns=features), n_jobs)
+    # Where the search is limited anyway, single precision chooses as well, in half the time and memory.
+    dtype = np.dtype(np.float32) if len(features) > (n_candidates or np.inf) else matrix.dtype
+    by_feature, sample_means = _centred_by_feature(matrix.select(columns=features), dtype, n_jobs)
     members = list(_similar_groups(by_feature))
     centres = np.array([_filled_by_level(by_feature[own]).mean(axis=0) for own in members])
     cells = [_cell(features[own], by_feature[own]) for own in members]
@@ -74,9 +76,9 @@ def impute(
     return int(n_gaps.sum()), int(is_sparse.sum())
 
 
-def _centred_by_feature(matrix: Matrix, n_jobs: int) -> tuple[Floats, Floats]:
+def _centred_by_feature(matrix: Matrix, dtype: np.dtype, n_jobs: int) -> tuple[Floats, Floats]:
     """Return features x samples less each sample's mean, which keeps distances and spares precision, and the means."""
-    by_feature = np.empty(matrix.shape[::-1], matrix.dtype)
+    by_feature = np.empty(matrix.shape[::-1], dtype)
 
     def transpose(block: Floats, span: slice) -> Floats:
         by_feature[span] = block.T
@@ -86,7 +88,7 @@ def _centred_by_feature(matrix: Matrix, n_jobs: int) -> tuple[Floats, Floats]:
 
     sums, counts = np.sum([*matrix.map(transpose, n_jobs=n_jobs, label="Arranging")], axis=0)
     means = np.where(counts > 0, sums / counts.clip(1), sums.sum() / counts.sum())
-    by_feature -= means.astype(matrix.dtype)
+    by_feature -= means.astype(dtype)
     return by_feature, means
 
 

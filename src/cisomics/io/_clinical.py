@@ -91,8 +91,8 @@ def sample_columns(tables: Sequence[pd.DataFrame], names: pd.DataFrame, samples:
     if (given.notna() & (given != types)).any():
         obs = obs.rename(columns={_data.SAMPLE_TYPE: _GIVEN_TYPE})
     derived = {_data.SAMPLE_TYPE: types}
-    if "patient" not in obs:
-        derived["patient"] = cohort.groupby("patient_key")["patient"].transform("first")
+    from_names = {"patient": cohort.groupby("patient_key")["patient"].transform("first"), "sample_code": cohort["code"]}
+    derived |= {name: own for name, own in from_names.items() if name not in obs}
     # Without the copy, pandas warns that a wide table is fragmented.
     return _data.savable_columns(obs.copy().assign(**{name: own for name, own in derived.items() if own.notna().any()}))
 

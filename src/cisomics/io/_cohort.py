@@ -71,9 +71,9 @@ def cohort(
 
     Returns
     -------
-    The cohort. `.obs` has the clinical columns and, where known, `patient` and `sample_type`, spelled `tumor`, `normal`
-    or `control` (labels that this replaces move to `sample_type_given`). Every modality has `.var["gene"]`: a site
-    such as `AKT1-S473` gets its gene, and its residues in `site`.
+    The cohort. `.obs` has the clinical columns and, where known, `patient`, TCGA's `sample_code`, and `sample_type`,
+    spelled `tumor`, `normal` or `control` (labels that this replaces move to `sample_type_given`). Every modality has
+    `.var["gene"]`: a site such as `AKT1-S473` gets its gene, and its residues in `site`.
 
     Examples
     --------
@@ -85,7 +85,10 @@ def cohort(
     (['AKT1', 'NKX2-1'], ['tumor', 'normal'])
     """
     if not isinstance(modalities, Mapping) or not modalities or any("/" in name for name in modalities):
-        msg = 'Pass a mapping from modality names (without "/") to files or AnnData, such as {"rna": "rna.tsv"}.'
+        msg = (
+            'Pass a mapping from modality names (without "/") to files or AnnData, such as {"rna": "rna.tsv"}. '
+            "For a cBioPortal study, use `cisomics.io.read_cbioportal`."
+        )
         raise ValueError(msg)
     check_choice("replicates", replicates, ("firehose", "mean", "keep"))
     dialect = Dialect(encoding, sep, decimal, sheet)

@@ -102,6 +102,9 @@ def read_manifest(
         for field, column in found.items()
     }
     probes = cells["probe"] if "probe" in cells else _ordering(table.path, dialect, len(parsed))
+    if probes.isna().all():
+        msg = f"{table.path} names no probes below line {line}."
+        raise ValueError(msg)
     manifest = pd.DataFrame({"name": probe_names(probes)} | _descriptions(cells))
     stated = "hg38" if is_lifted else build_named_in(table.path.name)
     if has_loci:

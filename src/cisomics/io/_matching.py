@@ -16,7 +16,7 @@ def match_names(
     """Match the index of each source; the assays come first. Their `patient` and `kind` columns are what they state.
 
     Return a row a name: `source`, `row`, `given`, the cohort's `sample` and `how` it was found, `key`, `patient_key`,
-    `patient`, and `kind` as the name alone tells it.
+    `patient`, and the `kind` and TCGA `code` that the name alone tells.
     """
     names = pd.concat(
         [
@@ -31,7 +31,7 @@ def match_names(
     names["in_assay"] = names["source"] < n_assays
     has_suffixes = uses_suffixes(names["name"])
     identities = [identify(name, has_suffixes=has_suffixes) for name in names["name"]]
-    names[list(Identity._fields)] = pd.DataFrame(identities, columns=list(Identity._fields))
+    names[list(Identity._fields)] = pd.DataFrame(identities, dtype=object).astype({"is_barcode": bool})
     names["literal"] = [literal_spelling(*pair) for pair in zip(names["name"], identities, strict=True)]
 
     _separate_lookalikes(names)
@@ -88,7 +88,7 @@ def _move_patients_to_tumours(names: pd.DataFrame) -> pd.Series:
         if len(set(own["key"])) > 1 or (own["source"] == source).any():
             unclear[names.loc[row, "name"]] = own["name"].unique()
         else:
-            names.loc[row, ["key", "kind"]] = own[["key", "kind"]].iloc[0]
+            names.loc[row, ["key", "kind", "code"]] = own[["key", "kind", "code"]].iloc[0]
             is_moved[row] = True
     if unclear:
         warn(

@@ -23,6 +23,7 @@ class Identity(NamedTuple):
     patient: str | None = None
     kind: str | None = None
     is_barcode: bool = False
+    code: str | None = None
 
 
 def r_spelling(name: str) -> str:
@@ -37,7 +38,7 @@ def identify(name: str, *, has_suffixes: bool) -> Identity:
         if barcode[4] is None:
             return Identity(patient, patient, patient, is_barcode=True)
         key = f"{patient}-{barcode[4]}{barcode[6]}"
-        return Identity(key, patient, patient, _BARCODE_TYPES.get(barcode[4][0]), is_barcode=True)
+        return Identity(key, patient, patient, _BARCODE_TYPES.get(barcode[4][0]), is_barcode=True, code=barcode[4])
     suffixed = _LETTER_SUFFIX.fullmatch(name) if has_suffixes else None
     if suffixed and (kind := _SUFFIX_TYPES.get(suffixed[2].upper())):
         return Identity(f"{r_spelling(suffixed[1])} {kind}", r_spelling(suffixed[1]), suffixed[1], kind)
