@@ -54,8 +54,9 @@ def test_cohort_refuses_what_does_not_fit_together():
     one, other = assay(np.eye(2)), assay(np.eye(2), samples=["x", "y"])
     with pytest.raises(ValueError, match=r"no shared samples.*'S000'.*'x'"):
         co.io.cohort({"rna": one, "cna": other})
-    with pytest.raises(ValueError, match="no shared samples between the samples table"):
-        co.io.cohort({"rna": one}, samples=other.obs)
+    for table in (other.obs, other.obs[:0]):
+        with pytest.raises(ValueError, match="no shared samples between the samples table"):
+            co.io.cohort({"rna": one}, samples=table)
     one.uns["genome"] = "hg19"
     with pytest.raises(ValueError, match="genome builds differ"):
         co.io.cohort({"rna": one}, genome="hg38")
@@ -164,7 +165,7 @@ def test_three_aliquots_of_one_tumour(order, tmp_path):
 def test_normals_marked_only_by_a_suffix(tumour, normal, through_r):
     patients = ["C3L-00006", "C3L-00008", "C3N-00010"]
     names = [patient + tumour for patient in patients] + [patient + normal for patient in patients[:2]]
-    clinical = pd.DataFrame({"age": [61, 55, 48], "sample_type": "Tumor"}, index=patients)
+    clinical = pd.DataFrame({"age": [61, 55, 48], "sample_type": "Tumor", "case_id": patients}, index=patients)
     protein = numbered([name.replace("-", ".") for name in names] if through_r else names)
     mdata = co.io.cohort({"protein": protein, "rna": numbered(names), "cna": numbered(patients)}, samples=clinical)
     assert list(mdata.obs_names) == names
@@ -175,6 +176,7 @@ def test_normals_marked_only_by_a_suffix(tumour, normal, through_r):
 
 def test_a_dot_n_needs_no_partner_and_other_letters_mark_nothing():
     assert list(co.io.cohort({"rna": numbered(["P1", "P2.N"])}).obs["sample_type"]) == ["tumor", "normal"]
+    assert co.io.cohort({"rna": numbered(["P1", "P1.N", "P2.N", "P1-A"])}).obs["sample_type"].isna().tolist()[-1]
     for names in ([f"plate1_{letter}" for letter in "ABCNT"], ["JOHN", "ANN", "AN", "PAT"], ["S1", "S2N"]):
         assert "sample_type" not in co.io.cohort({"rna": numbered(names)}).obs
 

@@ -40,7 +40,7 @@ def changeable(data: Data, mod: str, *, copy: bool) -> tuple[Data, Modality]:
         raise ValueError(msg)
     data = editable(data, copy=copy)
     if 0 in (found := modality(data, mod)).adata.shape:
-        msg = f"There is nothing to preprocess: {found} has {found.adata.n_obs} samples and {found.adata.n_vars} features."
+        msg = f"Nothing to preprocess: {found} has {found.adata.n_obs} samples and {found.adata.n_vars} features."
         raise ValueError(msg)
     return data, found
 

@@ -1,7 +1,7 @@
 """Hierarchical clustering of a gene's features by their correlation."""
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import squareform
 
 from cisomics._types import Floats, Ints
@@ -10,7 +10,7 @@ _MIN_PAIRS = 3
 _ROUNDING = 1e-24
 
 
-def correlation_distances(values: Floats) -> Floats:
+def _distances(values: Floats) -> Floats:
     """Return 1 - r between the rows of features x samples, condensed, on the samples that both have.
 
     Where r is undefined it counts as 0.
@@ -30,6 +30,21 @@ def correlated_clusters(values: Floats, min_correlation: float, method: str) -> 
     """Cut the tree of the rows at 1 - `min_correlation`. Clusters are numbered from 0, in order of their first row."""
     if len(values) == 1:
         return np.zeros(1, np.int64)
-    labels = fcluster(linkage(correlation_distances(values), method), 1 - min_correlation, "distance")
-    _, firsts, clusters = np.unique(labels, return_index=True, return_inverse=True)
-    return np.argsort(np.argsort(firsts))[clusters]
+    tree = linkage(_distances(values), method)
+    leaders = _leaders(tree, np.count_nonzero(tree[:, 2] <= 1 - min_correlation))
+    return np.unique(leaders, return_inverse=True)[1]
+
+
+def correlated_groups(values: Floats, n_groups: int) -> Ints:
+    """Merge the rows by average linkage until `n_groups` are left. Return the first row of each one's group."""
+    return _leaders(linkage(_distances(values), "average"), len(values) - n_groups)
+
+
+def _leaders(tree: Floats, n_merges: int | np.integer) -> Ints:
+    groups = np.arange(len(tree) + 1)
+    leaders = groups.tolist()
+    for left, right in tree[:n_merges, :2].astype(np.int64).tolist():
+        first, second = sorted((leaders[left], leaders[right]))
+        groups[groups == second] = first
+        leaders.append(first)
+    return groups

@@ -71,7 +71,8 @@ def sample_columns(tables: Sequence[pd.DataFrame], names: pd.DataFrame, samples:
     in_assays = names[names["in_assay"]]
     cohort = in_assays.groupby("sample").first().reindex(samples)
     parts, own_kinds, patient_kinds = [], [], []
-    for table, (_, rows) in zip(tables, names[~names["in_assay"]].groupby("source"), strict=True):
+    for source, table in enumerate(tables, start=in_assays["source"].max() + 1):
+        rows = names[names["source"] == source]
         own, by_patient = _own_rows(cohort, rows), _patient_rows(cohort, rows)
         found = own.where(own >= 0, by_patient)
         _report_absent(samples[found < 0], samples, table.index)
@@ -108,8 +109,9 @@ def _own_rows(cohort: pd.DataFrame, rows: pd.DataFrame) -> pd.Series:
 
 
 def _patient_rows(cohort: pd.DataFrame, rows: pd.DataFrame) -> pd.Series:
-    patients = rows[~rows["is_stated_sample"] | (rows["key"] == rows["patient_key"]) & rows["stated_patient"].isna()]
-    by_key = patients.drop_duplicates("key").set_index("key")["row"]
+    """Find the row of each sample's patient, or -1. A table that lists the patients' samples has none."""
+    lists_samples = ((rows["key"] != rows["patient_key"]) & rows["patient_key"].isin(cohort["patient_key"])).any()
+    by_key = (rows[:0] if lists_samples else rows).drop_duplicates("key").set_index("key")["row"]
     return by_key.reindex(cohort["patient_key"], fill_value=-1).set_axis(cohort.index)
 
 

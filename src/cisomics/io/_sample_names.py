@@ -42,7 +42,9 @@ def identify(name: str, *, has_suffixes: bool) -> Identity:
     suffixed = _LETTER_SUFFIX.fullmatch(name) if has_suffixes else None
     if suffixed and (kind := _SUFFIX_TYPES.get(suffixed[2].upper())):
         return Identity(f"{r_spelling(suffixed[1])} {kind}", r_spelling(suffixed[1]), suffixed[1], kind)
-    return Identity(r_spelling(name), r_spelling(name), name if has_suffixes else None)
+    # Beside suffixed names, a bare one is the patient's; one with another letter, such as P1-A, is unknown.
+    is_patient = has_suffixes and not re.search(r"[._-][A-Za-z]$", name)
+    return Identity(r_spelling(name), r_spelling(name), name if is_patient else None)
 
 
 def uses_suffixes(names: Iterable[str]) -> bool:

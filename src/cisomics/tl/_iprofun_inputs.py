@@ -10,6 +10,7 @@ from cisomics import _data
 from cisomics._blocks import Matrix
 from cisomics._messages import examples, logger, warn
 from cisomics._stats import iprofun as stats
+from cisomics._stats.clustering import correlated_groups
 from cisomics._stats.permutations import draw_permutations
 from cisomics._types import Ints
 
@@ -109,7 +110,7 @@ def group_crowded_genes(
             if matrix is not None and excess > 0 and len(own) > 1:
                 n_groups = max(1, len(own) - excess)
                 values = matrix.select(columns=positions[own]).read_by_feature()
-                leaders[own] = own[stats.correlated_groups(values, n_groups)]
+                leaders[own] = own[correlated_groups(values, n_groups)]
                 excess -= len(own) - n_groups
     grouped = links.assign(unit=np.unique(leaders, return_inverse=True)[1])
     return grouped.sort_values("unit", kind="stable", ignore_index=True)

@@ -1,7 +1,6 @@
 """iProFun: joint regressions, pattern posteriors, error rates and calls."""
 
 from cisomics._stats.iprofun.analysis import Results, Settings, Shuffle, analyse
-from cisomics._stats.iprofun.averaging import correlated_groups
 from cisomics._stats.iprofun.calls import Direction
 from cisomics._stats.iprofun.design import Design, Trait
 from cisomics._stats.iprofun.patterns import pattern_matrix
@@ -14,6 +13,5 @@ __all__ = [
     "Shuffle",
     "Trait",
     "analyse",
-    "correlated_groups",
     "pattern_matrix",
 ]
