@@ -20,6 +20,7 @@ RESAVED = {
     "quoted": lambda text: "".join('"' + line.replace("\t", '"\t"') + '"\n' for line in text.splitlines()),
     "title": lambda text: "Supplementary table 1, final\n\n" + text,
     "padded title": lambda text: "Table 1" + "\t" * text.split("\n")[0].count("\t") + "\n" + text,
+    "title of several cells": lambda text: "Exported by\tJane\nStudy\tOV\n" + text,
     "comments": lambda text: "# made\tby\ta\tscript\tof ours\n" + text,
     "empty rows": lambda text: text.replace("\n", "\n\n\t\t\n" + "\t" * text.split("\n")[0].count("\t") + "\n"),
     "trailing separator": lambda text: text.replace("\n", "\t\n"),
@@ -77,6 +78,29 @@ def test_a_stray_word_in_a_clinical_measurement_is_pointed_at(save, cell):
     with pytest.warns(UserWarning, match=f"line 3: column 'purity' has '{cell}' among numbers"):
         table = co.io.read_samples(save(f"id\tpurity\tstage\tage\nA\t0.5\t1\t\uff16\uff11\nB\t{cell}\t3a\t48\n"))
     assert list(table["age"]) == [61, 48]
+
+
+@pytest.mark.parametrize("title", ["Exported by,Jane", "Exported by,Jane,", "Year,2026,\nStudy,OV,", "sep=,"])
+@pytest.mark.parametrize("reader", [co.io.read_samples, lambda path: co.io.read_matrix(path).to_df().T])
+def test_a_title_of_two_cells_is_no_header(save, title, reader):
+    assert reader(save(title + "\nid,a,b\nx,1,2\ny,3,4\n")).to_dict("list") == {"a": [1, 3], "b": [2, 4]}
+
+
+def test_a_header_with_a_blank_corner_is_no_title(save):
+    assert list(co.io.read_samples(save(",age,sex\nA,unknown,F\nB,48,M\n"))) == ["age", "sex"]
+
+
+def test_row_numbers_footnotes_and_repeated_headers_are_no_samples(save):
+    table = co.io.read_samples(save('"","id","age"\n"1",3,61\n"2",2,48\n'))
+    assert table["age"].to_dict() == {"3": 61, "2": 48}
+    with pytest.warns(UserWarning, match="leaving out .*'Note: in years'"):
+        table = co.io.read_samples(save("id,age\nA,61\nid,age\nB,48\n,\nNote: in years,\n"))
+    assert table["age"].to_dict() == {"A": 61, "B": 48}
+
+
+@pytest.mark.parametrize("name", ["Detection Pval", "A.Detection.Pval", "Detection.Pval.1", "A_pval", "P-value"])
+def test_detection_p_values_are_no_samples(save, name):
+    assert list(co.io.read_matrix(save(f"id\tA\t{name}\tB\ncg1\t0.5\t0\t0.2\n")).obs_names) == ["A", "B"]
 
 
 def test_repeats_dates_and_totals_are_reported(save):

@@ -43,6 +43,8 @@ def statements(table: pd.DataFrame, type_column: str | None) -> pd.DataFrame:
     unknown = pd.Series(None, table.index, object)
     patients = table.loc[:, labels.str.fullmatch(_PATIENT_COLUMN, case=False).astype(bool)]
     patient = patients.iloc[:, 0].astype(object).map(str, na_action="ignore") if patients.shape[1] else unknown
+    if (patient == table.index).all():  # a table of patients, which says nothing of their samples
+        patient = unknown
     if type_column is None:
         named_so = labels[labels.str.fullmatch(r"sample.?type", case=False).astype(bool)]
         type_column = _data.SAMPLE_TYPE if _data.SAMPLE_TYPE in table else next(iter(named_so), None)

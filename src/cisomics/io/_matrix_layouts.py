@@ -30,7 +30,7 @@ _FIREHOSE_MEASURES = (
 )
 _MEASURE_SUFFIX = r"(?i)(.+?)[ ._](unshared[ ._])?(?:log[ ._]ratio|avg[ ._]beta)"
 _TITLE_LINES = 10
-_DETECTION = r"(?i)detection[ ._]*p"
+_DETECTION = r"(?i)detection[ ._]*p|(^|[ ._])p[ ._-]?val(ue)?s?(\.\d+)?$"
 
 
 @dataclass(frozen=True)

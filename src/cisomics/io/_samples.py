@@ -15,9 +15,10 @@ from cisomics.io._open import open_table
 from cisomics.io._source import Dialect, FilePath
 from cisomics.io._table import Rows, Table
 
-_SUMMARY_ROWS = ("total", "grand total", "sum", "mean", "average", "median", "stddev")
+_SUMMARY_ROW = r"(grand )?total|sum|mean|average|median|stddev|(notes?|source|abbreviations?|legend): .*|[*#] .*"
 # Where the first column is one of these, the first of those names the samples.
 _NOT_THE_SAMPLE = r"patientid|fileid|bcr\w+uuid|caseid|(project)?projectid|studyid"
+_NAMES_ROWS = r"(sample|patient|case|subject)?(id|name|barcode)?s?"
 _GDC_CASE = r"cases?submitterid"
 _SAMPLE_COLUMNS = (
     *(r"sampleid|sample|bcraliquotbarcode", r"bcrsamplebarcode|samples?submitterid"),
@@ -69,6 +70,7 @@ def read_samples(
     naming = _sample_column(texts) if index_column is None else _column(table, texts, index_column)
     if _matching([naming], _GDC_CASE):
         texts = _one_row_a_case(texts, naming)
+    texts = texts[(texts != list(texts.columns)).any(axis=1)]  # tables that were pasted together repeat the header
     samples = texts.pop(naming)
     if (wrong := (samples == "") | samples.duplicated()).any():
         name = samples[row := wrong.idxmax()]
@@ -111,8 +113,8 @@ def read_texts(path: FilePath, dialect: Dialect) -> pd.DataFrame:
 
 
 def summary_rows(names: pd.Series, table: Table) -> pd.Series:
-    """Mark, with a warning, the totals and averages that spreadsheets and pipelines add to a table."""
-    is_summary = names.str.lower().isin(_SUMMARY_ROWS)
+    """Mark, with a warning, the totals, averages and footnotes that spreadsheets and pipelines add to a table."""
+    is_summary = names.str.fullmatch(_SUMMARY_ROW, case=False)
     if is_summary.any():
         warn(f"{table.path}: leaving out the summary rows {examples(names[is_summary])}.")
     return is_summary
@@ -153,7 +155,9 @@ def _column(table: Table, texts: pd.DataFrame, name: str) -> str:
 
 
 def _sample_column(texts: pd.DataFrame) -> str:
-    first = texts.columns[0]
+    first, second = texts.columns[0], texts.columns[:2][-1]
+    if first == "column 1" and texts[first].str.isdecimal().all() and _matching([second], _NAMES_ROWS):
+        return second  # beside the row numbers that R and pandas write
     if _matching([first], _NOT_THE_SAMPLE) or texts[first].duplicated().any():
         return next(filter(None, (_matching(texts.columns, pattern) for pattern in _SAMPLE_COLUMNS)), first)
     return first

@@ -13,6 +13,7 @@ import pyarrow as pa
 from pyarrow import compute
 
 from cisomics._limits import check_size
+from cisomics.io._cells import MISSING, is_number
 
 Record = tuple[int, list[str]]  # the line on which a row ends, and its fields
 Types = Mapping[int, pa.DataType]
@@ -75,10 +76,27 @@ class Table(ABC):
         corners = [self.head[i][1][0] for i in candidates]
         comment = "#" if all(corner.startswith("#") for corner in corners[:2]) else "# "
         skipped = next((place for place, corner in enumerate(corners) if not corner.startswith(comment)), 0)
-        line, names = self.head[candidates[skipped]]
+        place = candidates[skipped]
+        # A title can also fill a few cells, as in "Exported by, Jane".
+        fuller = next((i for i in candidates if i > place and filled[i] > filled[place]), None)
+        if fuller is not None and corners[skipped] and self._heads_numbers(fuller):
+            place = fuller
+        line, names = self.head[place]
         while len(names) > width and not names[-1]:
             names = names[:-1]
         return line, ["", *names] if len(names) == width - 1 else names
+
+    def _heads_numbers(self, place: int) -> bool:
+        """Say whether a row of the head is all words, over a column of numbers."""
+        names, below = self.head[place][1][1:], [fields[1:] for _, fields in self.head[place + 1 :]]
+        if any(name in MISSING or is_number(name, self.decimal) for name in filter(None, names)):
+            return False
+        columns = (
+            [cell for row in below for cell in row[i : i + 1] if cell not in MISSING]
+            for i, name in enumerate(names)
+            if name
+        )
+        return any(cells and all(is_number(cell, self.decimal) for cell in cells) for cells in columns)
 
     def below(self, line: int) -> list[Record]:
         """Return the head's rows after a line."""
