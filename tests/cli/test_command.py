@@ -209,6 +209,20 @@ def test_prepare_takes_each_kind_of_input(command, inputs, line):
     assert (status, line in printed) == (0, True), printed
 
 
+@pytest.mark.filterwarnings("always:.*(X and Y stay|differ in their features)")
+def test_a_download_of_two_arrays_is_corrected_for_its_platform(command, save, tmp_path):
+    rng = np.random.default_rng(0)
+    for i in range(12):
+        probes, shift = (range(40), 0) if i % 2 else (range(10, 40), 0.3)
+        save("".join(f"cg{probe:08d}\t{rng.uniform(0.2, 0.4) + shift}\n" for probe in probes), f"gdc/{i}/{i}.txt")
+    rows = "".join(f"{i}.txt\tMethylation Beta Value\tS{i}\n" for i in range(12))
+    save("File Name\tData Type\tSample ID\n" + rows, "gdc/gdc_sample_sheet.tsv")
+    assert command("prepare --methylation gdc --out out")[0] == 0
+    beta = mudata.read_h5mu(tmp_path / "out/cohort.h5mu")["methylation"].X
+    assert beta.shape == (12, 30)
+    assert abs(beta[::2].mean() - beta[1::2].mean()) < 0.02
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

@@ -86,6 +86,11 @@ def test_a_title_of_two_cells_is_no_header(save, title, reader):
     assert reader(save(title + "\nid,a,b\nx,1,2\ny,3,4\n")).to_dict("list") == {"a": [1, 3], "b": [2, 4]}
 
 
+def test_the_sample_column_need_not_come_first(save):
+    assert list(co.io.read_samples(save("age,Sample ID\n61,A\n48,B\n")).index) == ["A", "B"]
+    assert list(co.io.read_samples(save("aliquot,sample\na1,A\nb1,B\n")).index) == ["a1", "b1"]
+
+
 def test_a_header_with_a_blank_corner_is_no_title(save):
     assert list(co.io.read_samples(save(",age,sex\nA,unknown,F\nB,48,M\n"))) == ["age", "sex"]
 

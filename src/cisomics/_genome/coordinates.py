@@ -6,6 +6,7 @@ import pyarrow as pa
 from pyarrow import compute
 
 from cisomics._messages import check_choice, examples
+from cisomics._types import TEXT
 
 COORDINATES = ["chromosome", "start", "end"]
 _UNMAPPED = ("*", "0", "chr0", "MULTI")
@@ -31,7 +32,7 @@ def locus_names(table: pd.DataFrame) -> pd.Series:
     chromosome, start, end = (pa.array(table[field]).cast(pa.large_string()) for field in COORDINATES)
     colon, dash = (pa.scalar(mark, pa.large_string()) for mark in ":-")
     names = compute.binary_join_element_wise(chromosome, compute.binary_join_element_wise(start, end, dash), colon)
-    return pd.Series(pd.array(names, dtype=pd.StringDtype("pyarrow", np.nan)), index=table.index)
+    return pd.Series(pd.array(names, dtype=TEXT), index=table.index)
 
 
 def loci_from_names(names: pd.Index, base: int | None) -> pd.DataFrame:

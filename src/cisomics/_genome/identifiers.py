@@ -2,8 +2,9 @@
 
 import re
 
-import numpy as np
 import pandas as pd
+
+from cisomics._types import TEXT
 
 PROBE_ID = r"(?:cg\d{8}|ch\.\w+\.\d+[FR]|rs\d+|nv-GRC\S+?|ctl_\S+?)(?:_[TB][CO]\d{2,})?"
 ENSEMBL_GENE = r"ENS[A-Z]*G\d{11}"
@@ -23,7 +24,7 @@ _SITE_IDS = [
 
 def plain_names(names: pd.Index) -> pd.Series:
     """Return feature names without the `#2` that tells repeats apart."""
-    text = pd.Series(names.astype(pd.StringDtype("pyarrow", np.nan)), index=names)
+    text = pd.Series(names.astype(TEXT), index=names)
     return text.str.replace(r"#\d+$", "", regex=True)
 
 

@@ -11,8 +11,6 @@ from cisomics._genome import one_build
 from cisomics._limits import check_size
 from cisomics._messages import examples, warn
 
-PLATFORM = "platform"
-
 
 @dataclass(frozen=True)
 class Assay:

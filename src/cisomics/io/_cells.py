@@ -8,13 +8,13 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import compute
 
+from cisomics._types import TEXT
+
 _MISSING_WORDS = (
     *("", "NA", "N/A", "NaN", "Null", "#N/A", "<NA>", ".", "-", "--", "'--"),
     *("[Not Available]", "[Not Applicable]", "[Not Evaluated]", "[Unknown]", "[Discrepancy]", "[Pending]"),
 )
 MISSING = sorted({spell(word) for word in _MISSING_WORDS for spell in (str, str.lower, str.upper)})
-# Arrow's string functions are many times faster than Python's, on every supported pandas.
-TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
 
 
 def is_number(text: str, decimal: str = ".") -> bool:

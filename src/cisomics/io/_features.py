@@ -15,7 +15,7 @@ from cisomics._genome import (
     zero_based,
 )
 from cisomics._messages import examples, warn
-from cisomics.io._cells import TEXT
+from cisomics._types import TEXT
 from cisomics.io._matrix_columns import position_column
 
 _GENE_LEVEL = ("rna", "protein", "cna", "mutation", "methylation", "atac")

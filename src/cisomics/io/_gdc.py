@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from cisomics._messages import examples, warn
-from cisomics.io._assay import PLATFORM, Assay, join_samples
+from cisomics.io._assay import Assay, join_samples
 from cisomics.io._samples import read_texts
 from cisomics.io._source import Dialect
 
@@ -67,7 +67,7 @@ def join_download(assays: Sequence[Assay], records: pd.DataFrame) -> Assay:
     _check_whole(assays)
     records = records.assign(n=[np.isfinite(assay.matrix).sum() for assay in assays])
     if len(set(sizes := [len(assay.var) for assay in assays])) > 1:
-        records[PLATFORM] = [f"{size:,} features" for size in sizes]
+        records["platform"] = [f"{size:,} features" for size in sizes]
     is_spare = records.sort_values(["n", "File Name"]).duplicated("Sample ID", keep="last").sort_index()
     if is_spare.any():
         warn(

@@ -15,9 +15,10 @@ from numpy.typing import DTypeLike
 from cisomics import _data
 from cisomics._blocks import count_workers, run
 from cisomics._genome import COORDINATES, Intervals, locus_names
+from cisomics._types import TEXT
 from cisomics.io import _bisulfite, _gdc
 from cisomics.io._assay import Assay, join_samples
-from cisomics.io._cells import MISSING, TEXT, label_column, number_column, text_column
+from cisomics.io._cells import MISSING, label_column, number_column, text_column
 from cisomics.io._features import describe_features, distinct_names, with_genes
 from cisomics.io._matrix_layouts import Layout, find_layout
 from cisomics.io._open import open_table

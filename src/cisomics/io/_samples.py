@@ -19,6 +19,9 @@ _SUMMARY_ROW = r"(grand )?total|sum|mean|average|median|stddev|(notes?|source|ab
 # Where the first column is one of these, the first of those names the samples.
 _NOT_THE_SAMPLE = r"patientid|fileid|bcr\w+uuid|caseid|(project)?projectid|studyid"
 _NAMES_ROWS = r"(sample|patient|case|subject)?(id|name|barcode)?s?"
+_MAY_NAME_ROWS = (
+    r"column1|x|.*(ids?|idx|index|name|code|sample|patient|case|subject|donor|participant|specimen|aliquot|accession).*"
+)
 _GDC_CASE = r"cases?submitterid"
 _SAMPLE_COLUMNS = (
     *(r"sampleid|sample|bcraliquotbarcode", r"bcrsamplebarcode|samples?submitterid"),
@@ -49,7 +52,8 @@ def read_samples(
     path
         A text file, which may be compressed, a workbook, or a Parquet file.
     index_column
-        The column that names the samples; by default the first, or the one that the layout has for it.
+        The column that names the samples; by default the first. Where the layout has another for it, or the first is
+        no identifier and another is called `sample`, that one.
     encoding, sep, decimal, sheet
         As for :func:`read_matrix`.
 
@@ -158,7 +162,7 @@ def _sample_column(texts: pd.DataFrame) -> str:
     first, second = texts.columns[0], texts.columns[:2][-1]
     if first == "column 1" and texts[first].str.isdecimal().all() and _matching([second], _NAMES_ROWS):
         return second  # beside the row numbers that R and pandas write
-    if _matching([first], _NOT_THE_SAMPLE) or texts[first].duplicated().any():
+    if _matching([first], _NOT_THE_SAMPLE) or not _matching([first], _MAY_NAME_ROWS) or texts[first].duplicated().any():
         return next(filter(None, (_matching(texts.columns, pattern) for pattern in _SAMPLE_COLUMNS)), first)
     return first
 
