@@ -3,7 +3,7 @@
 import logging
 import sys
 import warnings
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from numbers import Integral
 from types import FrameType
@@ -39,6 +39,14 @@ def check_choice(argument: str, value: object, choices: Iterable[object]) -> Non
     if value not in (choices := list(choices)):
         msg = f"`{argument}` must be one of {', '.join(map(repr, choices))}, not {value!r}."
         raise ValueError(msg)
+
+
+def check_column(source: object, name: str, columns: Collection[str]) -> str:
+    """Return the name, or refuse one that the table lacks."""
+    if name not in columns:
+        msg = f"{source} has no column {name!r}. {suggest(name, columns)}"
+        raise KeyError(msg)
+    return name
 
 
 def check_count(argument: str, value: object, low: int, high: int = sys.maxsize) -> None:

@@ -45,10 +45,9 @@ from cisomics._data.samples import (
 )
 from cisomics._data.survival import survival_events
 from cisomics._data.targets import loading_table, target_table
-from cisomics._data.values import ABUNDANCES, Range, check_assay, check_beta_values, check_shared_genes
+from cisomics._data.values import Range, check_assay, check_beta_values, check_shared_genes
 
 __all__ = [
-    "ABUNDANCES",
     "MATCHING",
     "SAMPLE_TYPE",
     "SAMPLE_TYPES",

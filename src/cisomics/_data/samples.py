@@ -17,7 +17,7 @@ _TYPE_PATTERNS = {
     "control": r"control",
     "tumor": r"tumou?r|cancer|carcinoma|primary|metasta|recurren|malignant|^t$",
 }
-SAMPLE_TYPES = ("tumor", "normal", "control")
+SAMPLE_TYPES = frozenset(_TYPE_PATTERNS)
 
 
 def normalise_sample_types(labels: pd.Series) -> pd.Series:

@@ -2,7 +2,7 @@
 
 from cisomics._genome.builds import build_named_in, canonical_build, check_same_build, one_build
 from cisomics._genome.coordinates import COORDINATES, band_table, loci_from_names, locus_names, zero_based
-from cisomics._genome.genes import distinct_genes, gene_links, join_genes
+from cisomics._genome.genes import distinct_genes, gene_links, index_by_symbol, join_genes
 from cisomics._genome.identifiers import (
     ENSEMBL_GENE,
     PROBE_ID,
@@ -33,6 +33,7 @@ __all__ = [
     "distinct_genes",
     "gene_links",
     "genes_from_ids",
+    "index_by_symbol",
     "join_genes",
     "loci_from_names",
     "locus_names",

@@ -20,6 +20,12 @@ def join_genes(keys: np.ndarray | pd.Series, genes: np.ndarray | pd.Series) -> p
     return distinct_genes((pairs["gene"] + ";").groupby(pairs["key"]).sum())
 
 
+def index_by_symbol(genes: pd.DataFrame) -> pd.DataFrame:
+    """Index and sort genes by symbol. Of those that share one, the protein-coding, then the longest, comes first."""
+    order = np.lexsort((genes["start"] - genes["end"], genes["biotype"] != "protein_coding", genes["gene"]))
+    return genes.iloc[order].set_index("gene", drop=False).rename_axis(None)
+
+
 def gene_links(var: pd.DataFrame) -> pd.DataFrame:
     """List each distinct (feature, gene) pair, in feature order: `position`, `feature` and `gene`."""
     features = var.index.to_numpy(dtype=object)

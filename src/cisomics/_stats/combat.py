@@ -13,7 +13,7 @@ from cisomics._types import Floats, Ints
 
 MAX_PRIOR_FEATURES = 25_000
 MIN_FEATURES = 3
-_CONSTANT = 1e-13  # a variance this small beside the mean square is rounding
+_CONSTANT = 1e-13  # a standard deviation this small beside the mean is rounding
 _TOLERANCE, _MAX_ROUNDS = 1e-7, 500
 _WEIGHTS_AT_ONCE = 1 << 17
 _NEGLIGIBLE_LOG = -60

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from cisomics._genome import band_table, canonical_build
+from cisomics._genome import band_table, canonical_build, index_by_symbol
 from cisomics._messages import check_choice
 from cisomics.datasets._download import fetch, read_r_file
 
@@ -76,5 +76,4 @@ def _gene_table(path: Path) -> pd.DataFrame:
             "biotype": raw["biotype"].astype(str),
         }
     )
-    preferred = np.lexsort((table["start"] - table["end"], table["biotype"] != "protein_coding"))
-    return table.iloc[preferred].drop_duplicates("gene").set_index("gene", drop=False).rename_axis(None).sort_index()
+    return index_by_symbol(table).drop_duplicates("gene")

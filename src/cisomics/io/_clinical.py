@@ -57,7 +57,7 @@ def _telling_column(table: pd.DataFrame) -> str | None:
     """Find a column whose every label is a sample type, with both tumours and normals among them."""
     spelled = {label: _data.normalise_sample_types(column).dropna() for label, column in table.items()}
     telling = pd.DataFrame(
-        {name: own for name, own in spelled.items() if {"tumor", "normal"} <= set(own) <= set(_data.SAMPLE_TYPES)}
+        {name: own for name, own in spelled.items() if {"tumor", "normal"} <= set(own) <= _data.SAMPLE_TYPES}
     )
     if telling.empty:
         return None

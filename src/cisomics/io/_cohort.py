@@ -13,7 +13,7 @@ from numpy.typing import DTypeLike
 
 from cisomics import _data
 from cisomics._genome import one_build
-from cisomics._messages import check_choice, examples, logger, suggest
+from cisomics._messages import check_choice, check_column, examples, logger
 from cisomics.io import _clinical, _gdc
 from cisomics.io._features import fill_genes
 from cisomics.io._matching import match_names
@@ -107,10 +107,8 @@ def cohort(
     given = pd.Index([new_names.get(name, name) for assay in assays.values() for name in assay.obs_names])
     tables = [_clinical.indexed_by_sample(table, given.append(pd.Index(list(new_names)))) for table in tables]
     sources = [*(pd.DataFrame(assay.obs) for assay in assays.values()), *tables]
-    if sample_type is not None and not any(sample_type in source for source in sources):
-        columns = [label for source in sources for label in source.columns]
-        msg = f"The samples table has no column {sample_type!r}. {suggest(sample_type, columns)}"
-        raise KeyError(msg)
+    if sample_type is not None:
+        check_column("The samples table", sample_type, [label for source in sources for label in source.columns])
     stated = [_clinical.statements(source, sample_type) for source in sources]
     names = match_names(stated, len(assays), new_names, keep_replicates=replicates == "keep")
     reports = []

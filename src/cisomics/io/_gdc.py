@@ -33,8 +33,8 @@ def find_records(path: Path, dialect: Dialect, data_type: str | None) -> pd.Data
     records = pd.concat([_read_sheet(sheet, dialect) for sheet in sheets]).drop_duplicates("File Name")
     files = {file.name.removesuffix(".gz"): file for depth in ("*", "*/*", "*/*/*") for file in folder.glob(depth)}
     records["path"] = [files.get(name.removesuffix(".gz")) for name in records["File Name"]]
-    present = records.dropna(subset="path")["Data Type"].unique() if records["path"].notna().any() else None
-    kinds = list(records["Data Type"].unique() if present is None else present)
+    present = records.dropna(subset="path")
+    kinds = list((present if len(present) else records)["Data Type"].unique())
     chosen = [kind for kind in kinds if (data_type or "").lower() in kind.lower()]
     if len(chosen) != 1:
         problem = "Choose one with `data_type`" if chosen else f"It has no {data_type!r}"

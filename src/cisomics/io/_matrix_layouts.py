@@ -8,7 +8,7 @@ from itertools import islice
 import pandas as pd
 
 from cisomics._genome import ENSEMBL_GENE, PROBE_ID
-from cisomics._messages import examples, suggest, warn
+from cisomics._messages import check_column, examples, warn
 from cisomics.io import _geo
 from cisomics.io._cells import MISSING, is_number, squashed, typed
 from cisomics.io._matrix_columns import (
@@ -56,11 +56,10 @@ def find_layout(table: Table, annotations: Collection[str]) -> Layout:
     return _headed(table, *table.header(), annotations)
 
 
-def _headed(table: Table, line: int, names: list[str], given: Collection[str] = ()) -> Layout:
+def _headed(table: Table, line: int, names: list[str], given: Collection[str]) -> Layout:
     """One header row: the plain table, and those of R, Xena, GISTIC, cBioPortal, LinkedOmics, PDC and GenomeStudio."""
-    if absent := [name for name in given if name not in names]:
-        msg = f"{table.path} has no column {absent[0]!r}. {suggest(absent[0], names)}"
-        raise KeyError(msg)
+    for name in given:
+        check_column(table.path, name, names)
     known = [annotation_name(name) for name in names]
     first, naming = naming_column(table, line, names)
     id_column = None if known[naming] == "chromosome" else naming

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from cisomics import _data
 from cisomics._limits import MAX_CLINICAL_CELLS
-from cisomics._messages import examples, suggest, warn
+from cisomics._messages import check_column, examples, warn
 from cisomics.io import _geo
 from cisomics.io._cells import is_number, squashed, text_column, typed
 from cisomics.io._open import open_table
@@ -66,12 +66,14 @@ def read_samples(
     table = open_table(path, Dialect(encoding, sep, decimal, sheet))
     if _geo.is_series_matrix(table):
         records = _geo.series_header(table)[1]
-        return records if index_column is None else records.set_index(_column(table, records, index_column))
+        if index_column is None:
+            return records
+        return records.set_index(check_column(table.path, index_column, records.columns))
     texts, rows = _texts(table)
     is_transposed = texts.columns[0].lower() == "attrib_name" or ".tsi" in table.path.suffixes
     if is_transposed:
         texts = _checked_labels(texts.set_index(texts.columns[0]).T.reset_index(names="sample"), table, rows)
-    naming = _sample_column(texts) if index_column is None else _column(table, texts, index_column)
+    naming = _sample_column(texts) if index_column is None else check_column(table.path, index_column, texts.columns)
     if _matching([naming], _GDC_CASE):
         texts = _one_row_a_case(texts, naming)
     texts = texts[(texts != list(texts.columns)).any(axis=1)]  # tables that were pasted together repeat the header
@@ -149,13 +151,6 @@ def _checked_labels(texts: pd.DataFrame, table: Table, rows: Rows) -> pd.DataFra
 
 def _matching(labels: Iterable[str], pattern: str) -> str | None:
     return next((label for label in labels if re.fullmatch(pattern, squashed(label))), None)
-
-
-def _column(table: Table, texts: pd.DataFrame, name: str) -> str:
-    if name not in texts:
-        msg = f"{table.path} has no column {name!r}. {suggest(name, texts.columns)}"
-        raise KeyError(msg)
-    return name
 
 
 def _sample_column(texts: pd.DataFrame) -> str:

@@ -126,9 +126,11 @@ def _from_names(signal: _data.Modality, base: int | None) -> tuple[pd.DataFrame,
 def _has_own_loci(signal: _data.Modality, table: pd.DataFrame) -> bool:
     """Say whether these are placed CpGs or peaks, and the annotation is one of genes."""
     is_of_genes = {"gene", "strand", *COORDINATES} <= set(table) and (table["gene"] == table.index).mean() > _FEW
+    if not is_of_genes:
+        return False
     names = plain_names(signal.adata.var_names[:: 1 + signal.adata.n_vars // _NAMES_TO_LOOK_AT])
     are_genes = names.isin(table.index).any() or accessions(names).notna().any() or "site" in signal.var
-    return bool(is_of_genes and not are_genes and (names.str.fullmatch(PROBE_ID).any() or "start" in signal.var))
+    return bool(not are_genes and (names.str.fullmatch(PROBE_ID).any() or "start" in signal.var))
 
 
 def _from_promoters(

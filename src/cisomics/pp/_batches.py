@@ -40,8 +40,9 @@ def batch_check(
     variance that lies between batches) and `pvalue`. The data are not changed.
     """
     signal, workers, rows = _data.modality(data, mod), count_workers(n_jobs), []
+    batches = _batch_labels(signal, batch)
     for kind, samples in _data.samples_by_type(signal).items():
-        labels = _batch_labels(signal, batch)[samples].dropna()
+        labels = batches[samples].dropna()
         n_samples, n_batches = len(labels), len(set(labels))
         if 1 < n_batches < n_samples:
             with single_threaded_blas():
@@ -142,7 +143,7 @@ def _designs(
 ) -> tuple[list[tuple[np.ndarray, np.ndarray, np.ndarray]], list[str]]:
     """Return each type's rows, batches and covariates, and the samples that cannot be corrected."""
     labels, coded = _batch_labels(signal, batch), _data.covariate_matrix([signal], covariates, signal.samples)
-    designs, left_out, is_split = [], [], False
+    designs, left_out = [], []
     for kind, samples in _data.samples_by_type(signal).items():
         own = labels[samples[samples.isin(coded.index)]].dropna()
         own = own[own.map(own.value_counts()) >= min_size]
@@ -150,7 +151,7 @@ def _designs(
         codes, names = pd.factorize(own, sort=True)
         if len(names) < 2:
             continue
-        is_split, members = True, np.eye(len(names))[codes]
+        members = np.eye(len(names))[codes]
         terms = _independent(coded.loc[own.index].to_numpy())
         if np.linalg.matrix_rank(np.hstack([members, terms])) < len(names) + terms.shape[1]:
             msg = (
@@ -159,7 +160,7 @@ def _designs(
             )
             raise ValueError(msg)
         designs.append((signal.samples.get_indexer(own.index), codes, terms))
-    if not is_split:
+    if not designs:
         warn(f"No type of sample in {signal} spans two batches of {batch!r}, so there is nothing to correct.")
     return designs, left_out
 

@@ -130,9 +130,7 @@ def filter_probes(
 
     def flagged(column: str) -> Bools:
         return (
-            signal.var[column].astype("boolean").to_numpy(bool, na_value=False)
-            if column in var
-            else np.zeros(len(var), bool)
+            var[column].astype("boolean").to_numpy(bool, na_value=False) if column in var else np.zeros(len(var), bool)
         )
 
     sex = [name for name in var.get("chromosome", pd.Series()).unique() if canonical_chromosome(name) in ("X", "Y")]

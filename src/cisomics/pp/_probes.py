@@ -34,7 +34,7 @@ def average_replicates(data: _data.Data, *, mod: str = "methylation", copy: bool
     """
     data, signal = _data.changeable(data, mod, copy=copy)
     given = plain_names(signal.adata.var_names)
-    names = probe_names(given).where(probe_names(given) != given, given.index)
+    names = probe_names(given).where(lambda bare: bare != given, given.index)
     is_first, is_replicate = ~names.duplicated().to_numpy(), names.duplicated(keep=False).to_numpy()
     groups, _ = pd.factorize(names[is_replicate])
     layers = [
