@@ -75,12 +75,15 @@ def test_a_stronger_effect_does_not_lose_its_significance(size):
     assert co.get.cocoa(adata)["pvalue"][0] < 1e-6
 
 
-def test_specificity_is_the_share_of_rotations_that_score_as_high():
+def test_specificity_is_the_share_of_rotations_with_as_high_a_t_statistic():
     adata, sets, members = noise(n_loci=200, n_sets=30, set_size=20)
     co.tl.cocoa(adata, sets, "y", min_regions=1, n_permutations=10)
-    size = np.abs(adata.varm["cocoa"][:, 0])
-    rotated = [[np.roll(size, shift)[loci].mean() for shift in range(200)] for loci in members.values()]
-    assert_allclose(co.get.cocoa(adata)["pvalue_specific"], [np.mean(np.array(row) >= row[0]) for row in rotated])
+    size = adata.to_df().corrwith(adata.obs["y"]).abs().to_numpy()
+    rotated = [
+        stats.ttest_1samp([np.roll(size, shift)[loci] for shift in range(200)], size.mean(), axis=1).statistic
+        for loci in members.values()
+    ]
+    assert_allclose(co.get.cocoa(adata)["pvalue_specific"], [np.mean(row >= row[0]) for row in rotated])
 
 
 def test_dense_loci_do_not_make_a_set_specific():
@@ -92,12 +95,16 @@ def test_dense_loci_do_not_make_a_set_specific():
     assert (co.get.cocoa(adata)["pvalue_specific"] < 0.05).mean() < 0.2
 
 
-def test_default_tail_is_pearson_three_on_log_scores():
-    adata, sets, _ = noise(n_sets=5)
-    co.tl.cocoa(adata, sets, "y")
-    table, logs = co.get.cocoa(adata), np.log(co.get.cocoa_null(adata, "y").to_numpy())
-    skew = np.maximum(stats.skew(logs, axis=1, bias=False), 0.01)
-    expected = stats.pearson3.sf(np.log(table["score"]), skew, logs.mean(axis=1), logs.std(axis=1, ddof=1))
+def test_default_tail_counts_and_beyond_the_count_is_pearson_three_on_log_scores():
+    adata, sets, members = noise(n_sets=5)
+    plant(adata, members["set0"], 0.3)
+    co.tl.cocoa(adata, sets, "y", n_permutations=150)
+    table, null = co.get.cocoa(adata), co.get.cocoa_null(adata, "y").to_numpy()
+    expected = ((null >= table[["score"]].to_numpy()).sum(axis=1) + 1) / 151
+    assert (expected == 1 / 151).tolist() == [True, False, False, False, False]
+    logs = np.log(null[0])
+    skew = max(stats.skew(logs, bias=False), 0.01)
+    expected[0] = stats.pearson3.sf(np.log(table["score"][0]), skew, logs.mean(), logs.std(ddof=1))
     assert_allclose(table["pvalue"], expected, rtol=1e-6)
     assert_allclose(table["padj"], stats.false_discovery_control(expected), rtol=1e-6)
 
@@ -208,7 +215,8 @@ def test_mofa_factors_and_loadings_are_read_from_the_mudata_by_name(mdata, sets)
     mdata.varm["LFs"] = np.vstack([np.full((mdata["rna"].n_vars, 2), 99), mdata["methylation"].varm["named"]])
     co.tl.cocoa(mdata, sets, loadings="LFs")
     loadings = co.get.cocoa(mdata)
-    assert_allclose(loadings[["score", "pvalue_specific"]], named[["score", "pvalue_specific"]])
+    assert_allclose(loadings["score"], named["score"])
+    assert loadings["region_set"][loadings["z_specific"][:40].idxmax()] == "polycomb_targets"
     assert loadings["pvalue"].isna().all()
     assert_array_equal(loadings["significant"], loadings["padj_specific"] < 0.05)
 

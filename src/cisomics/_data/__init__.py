@@ -1,6 +1,14 @@
 """The one place that reads an AnnData or MuData, and that knows where results are kept."""
 
-from cisomics._data.covariates import as_names, covariate_matrix, strata_codes
+from cisomics._data.cocoa import best_sets, long_metadata, ranked_scores, wide_metadata
+from cisomics._data.covariates import (
+    as_names,
+    check_groups,
+    coded_terms,
+    covariate_matrix,
+    numbers_or_levels,
+    strata_codes,
+)
 from cisomics._data.editing import (
     add_modality,
     changeable,
@@ -19,6 +27,7 @@ from cisomics._data.modality import (
     check_unique_samples,
     editable,
     for_modality,
+    holding_modality,
     mask_by_name,
     modality,
 )
@@ -43,12 +52,14 @@ from cisomics._data.samples import (
     samples_by_type,
     shared_samples,
 )
-from cisomics._data.survival import survival_events
-from cisomics._data.targets import loading_table, target_table
+from cisomics._data.survival import one_sample_a_patient, outcomes, patients_of, survival_events
+from cisomics._data.targets import MIN_SAMPLES, embedding, loading_table, phenotype_samples, target_table
 from cisomics._data.values import Range, check_assay, check_beta_values, check_shared_genes
+from cisomics._data.variables import Variables, cohorts, find_variables
 
 __all__ = [
     "MATCHING",
+    "MIN_SAMPLES",
     "SAMPLE_TYPE",
     "SAMPLE_TYPES",
     "Data",
@@ -56,29 +67,44 @@ __all__ = [
     "Modality",
     "Orders",
     "Range",
+    "Variables",
     "add_modality",
     "as_names",
+    "best_sets",
     "case_and_reference_samples",
     "changeable",
     "check_assay",
     "check_beta_values",
+    "check_groups",
     "check_key",
     "check_shared_genes",
     "check_unique_samples",
+    "coded_terms",
+    "cohorts",
     "combine",
     "covariate_matrix",
     "default_samples",
     "editable",
+    "embedding",
     "explicit_orders",
     "feature_rows",
     "find_result",
+    "find_variables",
     "for_modality",
+    "holding_modality",
     "is_result",
     "label_genome",
     "loading_table",
+    "long_metadata",
     "mask_by_name",
     "modality",
     "normalise_sample_types",
+    "numbers_or_levels",
+    "one_sample_a_patient",
+    "outcomes",
+    "patients_of",
+    "phenotype_samples",
+    "ranked_scores",
     "read_table",
     "record_step",
     "recorded_steps",
@@ -93,4 +119,5 @@ __all__ = [
     "subset",
     "survival_events",
     "target_table",
+    "wide_metadata",
 ]

@@ -63,7 +63,7 @@ def check_groups(column: pd.Series) -> None:
 def covariate_matrix(mods: Sequence[Modality], names: Sequence[str], samples: pd.Index) -> pd.DataFrame:
     """Code the covariates as numbers, for those of the samples that have them all.
 
-    Each column comes from the first modality that can supply it.
+    Each column comes from the first modality that can supply it. The terms are named by covariate and level.
     """
     columns = {name: _first_column(mods, name).reindex(samples) for name in names}
     complete = pd.DataFrame(columns, index=samples).dropna()
@@ -75,23 +75,30 @@ def covariate_matrix(mods: Sequence[Modality], names: Sequence[str], samples: pd
         logger.info(
             "Leaving out %d samples of %s for missing covariates: %s.", len(samples) - len(complete), mods[0], counts
         )
-    parts = [np.empty((len(complete), 0))]
-    for name in names:
-        column = numbers_or_levels(complete[name])
-        if isinstance(column.dtype, pd.CategoricalDtype):
-            check_groups(column)
-            parts.append(pd.get_dummies(column, drop_first=True).to_numpy(np.float64))
-        else:
-            parts.append(column.to_numpy(np.float64)[:, None])
-    return pd.DataFrame(np.hstack(parts), index=complete.index)
+    parts = {name: coded_terms(complete[name]) for name in names}
+    terms = [(name, level) for name, part in parts.items() for level in part.columns]
+    values = np.hstack([np.empty((len(complete), 0)), *(part.to_numpy() for part in parts.values())])
+    return pd.DataFrame(values, complete.index, pd.MultiIndex.from_tuples(terms, names=["covariate", "level"]))
+
+
+def coded_terms(column: pd.Series) -> pd.DataFrame:
+    """Code a column for a regression: numbers as one term named "", and labels as a term for each but the first."""
+    column = numbers_or_levels(column)
+    if not isinstance(column.dtype, pd.CategoricalDtype):
+        return column.to_frame("")
+    check_groups(column)
+    terms = pd.get_dummies(column, drop_first=True, dtype=np.float64).rename(columns=str)
+    return terms.where(column.notna(), axis=0)
 
 
 def _first_column(mods: Sequence[Modality], name: str) -> pd.Series:
     return next((mod for mod in mods if mod.find_column(name) is not None), mods[0]).column(name)
 
 
-def strata_codes(mod: Modality, name: str, samples: pd.Index) -> np.ndarray:
+def strata_codes(mod: Modality, name: str | None, samples: pd.Index) -> np.ndarray:
     """Give each group of a column a number. Samples without a label form a group of their own."""
+    if name is None:
+        return np.zeros(len(samples), np.int64)
     column = mod.column(name)[samples].astype("category").cat.remove_unused_categories()
     check_groups(column)
     return column.cat.codes.to_numpy(np.int64)

@@ -27,7 +27,7 @@ class Modality:
     parent: MuData | None
 
     def __str__(self) -> str:
-        return "the AnnData" if self.parent is None else f"modality {self.name!r}"
+        return "the AnnData" if self.parent is None else f"modality {self.name!r}" if self.name else "the MuData"
 
     @property
     def samples(self) -> pd.Index:
@@ -61,7 +61,7 @@ class Modality:
         """Return a sample column that has to exist."""
         if (found := self.find_column(name)) is None:
             known = [column for holder in self.holders() for column in holder.obs.columns]
-            where = "`.obs`" if self.parent is None else f"the `.obs` of {self} or of the MuData"
+            where = "`.obs`" if self.parent is None or not self.name else f"the `.obs` of {self} or of the MuData"
             msg = f"There is no column {name!r} in {where}. {suggest(name, known)}"
             raise KeyError(msg)
         return found
@@ -142,6 +142,11 @@ def modality(data: Data, mod: str) -> Modality:
         found = Modality(mod, data, None)
     check_unique_samples(found.samples, str(found))
     return found
+
+
+def holding_modality(data: Data, holder: Data) -> Modality:
+    """Return the modality that is this AnnData, which is `data` or a part of it."""
+    return modality(data, next((name for name, own in getattr(data, "mod", {}).items() if own is holder), ""))
 
 
 def check_unique_samples(samples: pd.Index, place: str) -> None:

@@ -85,6 +85,8 @@ def find_result(data: Data, tool: str, key: str, mod: str | None) -> tuple[Data,
     if isinstance(data, MuData):
         holders = holders | dict(data.mod) if mod is None else {mod: modality(data, mod).adata}
     found = [name for name, holder in holders.items() if is_result(holder.uns.get(key), tool)]
+    if is_result(data.uns.get(key), tool) and mod in (None, data.uns[key]["params"].get("mod")):
+        holders, found = {"": data}, [""]
     if not found:
         msg = f"There is no {tool} result under the key {key!r}. Run `cisomics.tl.{tool}` first, or pass its `key`."
         raise KeyError(msg)

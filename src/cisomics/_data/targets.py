@@ -21,16 +21,15 @@ def target_table(mod: Modality, names: Sequence[str], *, mask: Mask, n_component
     allowed = mod.samples if mask is None else default_samples(mod, mask)
     parts = []
     for name in names:
-        holder = next((holder for holder in mod.holders() if name in _embeddings(holder)), None)
-        if holder is not None and mod.find_column(name) is None:
-            parts.append(_components(holder.obsm[name], name, holder.obs_names, n_components).reindex(allowed))
+        if (components := embedding(mod, name, n_components)) is not None:
+            parts.append(components.reindex(allowed))
         elif mod.find_column(name) is None:
             known = [key for holder in mod.holders() for key in (*holder.obs.columns, *_embeddings(holder))]
             msg = f"Target {name!r} is neither a column of `.obs` nor a key of `.obsm`. {suggest(name, known)}"
             raise KeyError(msg)
         else:
             column = mod.column(name)
-            parts.append(_coded(column[_phenotype_samples(mod, column) if mask is None else allowed]))
+            parts.append(_coded(column[phenotype_samples(mod, column, mask)]))
     table = pd.concat([part.reindex(mod.samples) for part in parts], axis=1).dropna(how="all")
     if table.columns.has_duplicates:
         msg = f"Targets {examples(table.columns[table.columns.duplicated()])} are given twice. Run them separately."
@@ -44,6 +43,14 @@ def target_table(mod: Modality, names: Sequence[str], *, mask: Mask, n_component
             )
             raise ValueError(msg)
     return table
+
+
+def embedding(mod: Modality, key: str, n_components: int) -> pd.DataFrame | None:
+    """Return samples x components, unless `key` is no key of `.obsm`, or is a sample column too."""
+    holder = next((holder for holder in mod.holders() if key in _embeddings(holder)), None)
+    if holder is None or mod.find_column(key) is not None:
+        return None
+    return _components(holder.obsm[key], key, holder.obs_names, n_components).reindex(mod.samples)
 
 
 def loading_table(mod: Modality, key: str, *, n_components: int) -> pd.DataFrame:
@@ -79,13 +86,13 @@ def _components(values: Any, key: str, index: pd.Index, n_components: int) -> pd
     return pd.DataFrame(array, index=index, columns=[f"{prefix}{i + 1}" for i in range(array.shape[1])])
 
 
-def _phenotype_samples(mod: Modality, column: pd.Series) -> pd.Index:
-    """Use the tumours, unless the column does not vary among them, as when it tells tumours from normals."""
-    tumours = default_samples(mod, None)
+def phenotype_samples(mod: Modality, column: pd.Series, mask: Mask) -> pd.Index:
+    """Use the mask, or the tumours, unless the column does not vary among them, as when it tells them from normals."""
+    tumours = default_samples(mod, mask)
     others = column.drop(tumours).dropna()
-    if len(column[tumours].dropna().unique()) > 1 or others.isin(column[tumours]).all():
+    if mask is not None or len(column[tumours].dropna().unique()) > 1 or others.isin(column[tumours]).all():
         return tumours
-    logger.info("Target %r does not vary among the tumours, so normals are used too.", column.name)
+    logger.info("Column %r does not vary among the tumours, so normals are used too.", column.name)
     return mod.samples[(sample_types(mod) != "control").to_numpy()]
 
 

@@ -2,7 +2,8 @@
 
 from cisomics._genome.builds import build_named_in, canonical_build, check_same_build, one_build
 from cisomics._genome.coordinates import COORDINATES, band_table, loci_from_names, locus_names, zero_based
-from cisomics._genome.genes import distinct_genes, gene_links, index_by_symbol, join_genes
+from cisomics._genome.database import is_database
+from cisomics._genome.genes import distinct_genes, gene_links, index_by_symbol, join_genes, nearest_genes
 from cisomics._genome.identifiers import (
     ENSEMBL_GENE,
     PROBE_ID,
@@ -14,7 +15,7 @@ from cisomics._genome.identifiers import (
 )
 from cisomics._genome.intervals import Intervals, canonical_chromosome, coordinate_columns
 from cisomics._genome.lengths import check_positions_fit
-from cisomics._genome.region_sets import RegionSets
+from cisomics._genome.region_sets import RegionSets, matches
 
 __all__ = [
     "COORDINATES",
@@ -34,9 +35,12 @@ __all__ = [
     "gene_links",
     "genes_from_ids",
     "index_by_symbol",
+    "is_database",
     "join_genes",
     "loci_from_names",
     "locus_names",
+    "matches",
+    "nearest_genes",
     "one_build",
     "plain_names",
     "probe_names",

@@ -1,9 +1,15 @@
 """Which genes a feature belongs to."""
 
 import re
+from typing import Any
 
 import numpy as np
 import pandas as pd
+
+from cisomics._genome.intervals import canonical_chromosome
+from cisomics._messages import check_column
+
+_GENE_COLUMNS = ("gene", "chromosome", "start", "end", "strand")
 
 
 def distinct_genes(lists: pd.Series) -> pd.Series:
@@ -24,6 +30,24 @@ def index_by_symbol(genes: pd.DataFrame) -> pd.DataFrame:
     """Index and sort genes by symbol. Of those that share one, the protein-coding, then the longest, comes first."""
     order = np.lexsort((genes["start"] - genes["end"], genes["biotype"] != "protein_coding", genes["gene"]))
     return genes.iloc[order].set_index("gene", drop=False).rename_axis(None)
+
+
+def nearest_genes(regions: pd.DataFrame, genes: pd.DataFrame) -> pd.DataFrame:
+    """Find the gene that starts nearest to each region's middle: `nearest_gene`, and its `distance` from the region."""
+    genes = genes.dropna(subset=[check_column("`genes`", name, genes.columns) for name in _GENE_COLUMNS])
+    sites = np.where(genes["strand"].isin(["-", -1]), genes["end"] - 1, genes["start"])
+
+    def placed(table: pd.DataFrame, positions: Any, **columns: Any) -> pd.DataFrame:
+        codes, names = pd.factorize(table["chromosome"])
+        chromosomes = np.array(list(map(canonical_chromosome, names)), dtype=object)[codes]
+        columns |= {"chromosome": pd.array(chromosomes, str), "at": np.asarray(positions, np.int64)}
+        return pd.DataFrame(columns).sort_values("at", kind="stable")
+
+    middles = placed(regions, (regions["start"] + regions["end"]) // 2, row=regions.index)
+    starts = placed(genes, sites, site=sites, nearest_gene=genes["gene"].to_numpy(object))
+    found = pd.merge_asof(middles, starts, on="at", by="chromosome", direction="nearest").set_index("row")
+    beyond = np.maximum(regions["start"] - found["site"], found["site"] - (regions["end"] - 1))
+    return found[["nearest_gene"]].assign(distance=np.maximum(beyond, 0).astype(np.float64))
 
 
 def gene_links(var: pd.DataFrame) -> pd.DataFrame:

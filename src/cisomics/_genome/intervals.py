@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, Self
@@ -92,11 +92,34 @@ class Intervals:
         """Keep some intervals."""
         return type(self)(self.chromosomes, self.codes[rows], self.starts[rows], self.ends[rows])
 
+    def to_table(self) -> pd.DataFrame:
+        """Return `chromosome`, `start` and `end`. All intervals must have a position."""
+        chromosomes = np.array(self.chromosomes, dtype=object)[self.codes]
+        return pd.DataFrame({"chromosome": chromosomes, "start": self.starts, "end": self.ends})
+
     def to_pyranges(self) -> Any:
         """Convert to the PyRanges generation that is installed with this Python."""
         pyranges = import_module("pyranges1" if sys.version_info >= (3, 12) else "pyranges")
-        chromosomes = np.array(self.chromosomes, dtype=object)[self.codes]
-        return pyranges.PyRanges(pd.DataFrame({"Chromosome": chromosomes, "Start": self.starts, "End": self.ends}))
+        return pyranges.PyRanges(self.to_table().rename(columns=str.capitalize))
+
+    @classmethod
+    def union(cls, parts: Sequence[Self]) -> Self:
+        """Merge all intervals that overlap or touch, in order of chromosome and start."""
+        spelled = {canonical_chromosome(name): name for part in reversed(parts) for name in part.chromosomes}
+        code_of = {name: code for code, name in enumerate(sorted(spelled))}
+        origins = np.concatenate(
+            [
+                np.array([code_of[canonical_chromosome(name)] for name in part.chromosomes], int)[part.codes]
+                for part in parts
+            ]
+        ) * (2 * MAX_POSITION)
+        # With starts and ends sorted apart, a gap opens wherever a start lies past the end before it.
+        starts = np.sort(origins + np.concatenate([part.starts for part in parts]))
+        ends = np.sort(origins + np.concatenate([part.ends for part in parts]))
+        opens = starts > np.r_[-1, ends][:-1]
+        codes, starts = np.divmod(starts[opens], 2 * MAX_POSITION)
+        ends = ends[np.roll(opens, -1)] % (2 * MAX_POSITION)
+        return cls(tuple(spelled[name] for name in code_of), codes.astype(np.int32), starts, ends)
 
 
 def _positions(column: pd.Series, source: str) -> np.ndarray:

@@ -1,6 +1,8 @@
 """Which loci lie in which regions. Kept out of the package's `__init__`, since it loads numba."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numba import njit
@@ -9,7 +11,7 @@ from cisomics._genome.intervals import Intervals, canonical_chromosome
 from cisomics._types import Floats, Ints
 
 # Chromosomes are laid end to end this far apart, so that no window reaches from one into the next.
-_GAP = 10_000
+_GAP = 100_000
 
 
 @dataclass(frozen=True)
@@ -35,32 +37,46 @@ class LocusIndex:
         self._origins = np.cumsum(self._lengths + _GAP) - self._lengths
         starts, ends = loci.starts + self._origins[codes], loci.ends + self._origins[codes]
         self.order = _genome_order(starts, ends, names).astype(np.int32)
-        self._starts, self._ends = starts[self.order], ends[self.order]
+        self.starts, self._ends = starts[self.order], ends[self.order]
         self._reach = np.maximum.accumulate(self._ends)
         # A table of where each stretch of genome begins among the loci replaces most of a binary search.
+        self.span = int(self._lengths.sum())
         total = int(self._origins[-1] + self._lengths[-1])
         self._shift = (total // max(1, len(loci))).bit_length()
         edges = np.arange((total >> self._shift) + 3, dtype=np.int64) << self._shift
-        self._start_table = np.searchsorted(self._starts, edges).astype(np.int32)
+        self._start_table = np.searchsorted(self.starts, edges).astype(np.int32)
         self._reach_table = np.searchsorted(self._reach, edges).astype(np.int32)
 
     def overlap(self, regions: Intervals) -> Overlap:
         """Pair each region with the loci that share a base with it."""
         codes = np.array([self._code(name) for name in regions.chromosomes], np.int64)[regions.codes]
         origins, lengths = self._origins[codes], np.where(codes < 0, 0, self._lengths[codes])
-        starts, ends = origins + np.minimum(regions.starts, lengths), origins + np.minimum(regions.ends, lengths)
+        starts, ends = origins + regions.starts.clip(0, lengths), origins + regions.ends.clip(0, lengths)
         first = _lower_bounds(self._reach, self._reach_table, self._shift, starts + 1)
-        stop = _lower_bounds(self._starts, self._start_table, self._shift, ends)
+        stop = _lower_bounds(self.starts, self._start_table, self._shift, ends)
         covered, offsets, ranks, shares = _pairs(
-            self._starts, self._ends, first, stop, starts, ends, regions.ends - regions.starts
+            self.starts, self._ends, first, stop, starts, ends, regions.ends - regions.starts
         )
         return Overlap(covered, offsets, self.order[ranks], shares)
 
-    def density(self, radius: int) -> Ints:
-        """Count, for each locus in genome order, the loci whose middle is within `radius` bases of its own."""
-        middles = (self._starts + self._ends - 1) // 2
+    @cached_property
+    def ranks(self) -> Ints:
+        """Each locus's place in genome order."""
+        ranks = np.empty_like(self.order)
+        ranks[self.order] = np.arange(len(ranks))
+        return ranks
+
+    @property
+    def widths(self) -> Ints:
+        """The loci's widths, in genome order."""
+        return self._ends - self.starts
+
+    def densities(self, radii: Iterable[int]) -> Iterator[Ints]:
+        """Count for each radius, and each locus in genome order, the loci whose middle is that near to its own."""
+        middles = (self.starts + self._ends - 1) // 2
         ordered = np.sort(middles)
-        return np.searchsorted(ordered, middles + radius) - np.searchsorted(ordered, middles - radius)
+        for radius in radii:
+            yield np.searchsorted(ordered, middles + radius) - np.searchsorted(ordered, middles - radius)
 
     def _code(self, name: str) -> int:
         if name not in self._spelled:

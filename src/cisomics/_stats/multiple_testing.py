@@ -1,5 +1,7 @@
 """Adjustments for multiple tests."""
 
+from typing import Literal
+
 import numpy as np
 
 from cisomics._types import Floats
@@ -15,6 +17,18 @@ def benjamini_hochberg(pvalues: Floats) -> Floats:
     values[order] = np.minimum.accumulate(ranked[::-1])[::-1]
     adjusted[tested] = values
     return adjusted
+
+
+def holm(pvalues: Floats) -> Floats:
+    """Adjust all the p-values that are not missing for the family-wise error, step by step."""
+    order = np.argsort(pvalues)[: np.count_nonzero(~np.isnan(pvalues))]
+    adjusted = np.full(pvalues.shape, np.nan)
+    adjusted[order] = np.maximum.accumulate(pvalues[order] * np.arange(len(order), 0, -1)).clip(max=1)
+    return adjusted
+
+
+Correction = Literal["bh", "holm"]
+CORRECTIONS = {"bh": benjamini_hochberg, "holm": holm}
 
 
 def sidak(pvalues: Floats, n_tests: Floats) -> Floats:

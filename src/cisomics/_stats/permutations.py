@@ -3,8 +3,9 @@
 from numbers import Integral
 
 import numpy as np
+from scipy.special import gammaln
 
-from cisomics._types import Bools, Ints, Seed
+from cisomics._types import Bools, Floats, Ints, Seed
 
 MAX_PERMUTATIONS = 100_000
 
@@ -26,6 +27,13 @@ def draw_permutations(names: np.ndarray, count: int, seed: list[int], strata: In
         members = by_name[groups == group]
         orders[:, members] = generator.permuted(np.tile(members, (count, 1)), axis=1)
     return orders
+
+
+def chance_of_arrangement(values: Floats, strata: Ints) -> float:
+    """Return the chance that a shuffle within strata leaves every sample with the value that it has."""
+    levels = np.unique(values, return_inverse=True)[1]
+    alike, sizes = (np.unique(keys, return_counts=True)[1] for keys in (strata * len(values) + levels, strata))
+    return float(np.exp(gammaln(alike + 1).sum() - gammaln(sizes + 1).sum()))
 
 
 def restrict_permutations(orders: Ints, keep: Bools) -> Ints:

@@ -1,13 +1,14 @@
 """COCOA's results."""
 
-import numpy as np
 import pandas as pd
 
 from cisomics import _data
-from cisomics._messages import suggest
+from cisomics.get._choosing import keep
 
 
-def cocoa(data: _data.Data, *, target: str | None = None, mod: str | None = None, key: str = "cocoa") -> pd.DataFrame:
+def cocoa(
+    data: _data.Data, *, target: str | None = None, metadata: bool = False, mod: str | None = None, key: str = "cocoa"
+) -> pd.DataFrame:
     """Return COCOA's scores and tests, a row per region set and target.
 
     Parameters
@@ -16,6 +17,8 @@ def cocoa(data: _data.Data, *, target: str | None = None, mod: str | None = None
         An object that :func:`cisomics.tl.cocoa` has run on.
     target
         One target, in place of all.
+    metadata
+        Whether to add the columns of the region sets' metadata. One named like a column below gets the prefix `set_`.
     mod
         The modality; needed only if several have a result and methylation is not the one meant.
     key
@@ -35,17 +38,24 @@ def cocoa(data: _data.Data, *, target: str | None = None, mod: str | None = None
         Is it more related than the rest of the genome?
     `significant`
         Both adjusted p-values are under 0.05 (for loadings, the specific one).
+    `fwer`, `fwer_specific`
+        The two tests adjusted for the family-wise error within the target, by the maximum statistic.
+    `rank`, `enough_regions`
+        The place by falling score within the target, and whether the set has `min_regions`.
+    `group`, `representative`
+        The best of the set's near-duplicates for this target, and whether that is the set itself.
     `z`, `z_specific`, `pvalue_empirical`
         Distances from the two nulls, and (b + 1) / (B + 1) over the B stored permutations.
     `n_regions_total`, `mean_region_size`, `sum_overlap`
         The set's size, and the sum of its weights when weighting by overlap.
     """
     _, result = _data.find_result(data, "cocoa", key, mod)
-    table = _data.read_table(result["scores"])
-    if target is None:
+    table = keep(_data.ranked_scores(result["scores"], result["params"]["min_regions"]), "target", target)
+    table = table.reset_index(drop=True)
+    if not metadata:
         return table
-    _position(target, result["params"]["targets"])
-    return table[table["target"] == target].reset_index(drop=True)
+    described = _data.wide_metadata(result.get("metadata"), pd.Index(table["region_set"].unique()))
+    return table.join(described.rename(columns=lambda name: f"set_{name}" if name in table else name), "region_set")
 
 
 def cocoa_null(data: _data.Data, target: str, *, mod: str | None = None, key: str = "cocoa") -> pd.DataFrame:
@@ -65,13 +75,8 @@ def cocoa_null(data: _data.Data, target: str, *, mod: str | None = None, key: st
     Region sets x permutations; missing for sets that were not tested.
     """
     _, result = _data.find_result(data, "cocoa", key, mod)
-    null = result["null_scores"][:, _position(target, result["params"]["targets"])]
+    null = result["null_scores"][
+        :, keep(pd.DataFrame({"target": result["params"]["targets"]}), "target", [target]).index[0]
+    ]
     names = _data.read_table(result["scores"].iloc[: len(null)])["region_set"]
     return pd.DataFrame(null, index=pd.Index(names), copy=True)
-
-
-def _position(target: str, targets: np.ndarray) -> int:
-    if target not in (names := list(targets)):
-        msg = f"The result has no target {target!r}. {suggest(target, names)}"
-        raise KeyError(msg)
-    return names.index(target)

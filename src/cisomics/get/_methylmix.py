@@ -86,7 +86,7 @@ def dm_values(data: _data.Data, *, mod: str | None = None, key: str = "methylmix
     states = np.asarray(holder.layers[key])[np.ix_(rows, columns)]
     values = np.where(states >= 0, _by_state(mixtures, "dm_value")[np.arange(len(columns)), states], np.nan)
 
-    obs = _data.Modality(key, holder, None if holder is data else data).sample_table().iloc[rows].copy()
+    obs = _data.holding_modality(data, holder).sample_table().iloc[rows].copy()
     genes = drivers.dropna(subset="gene").groupby("feature")["gene"].agg(";".join)
     var = (
         pd.DataFrame(holder.var)

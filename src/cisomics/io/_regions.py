@@ -3,12 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from functools import reduce
+from operator import or_
 from pathlib import Path
 
 import pandas as pd
 
 from cisomics._blocks import count_workers, run
-from cisomics._genome import RegionSets, canonical_build, check_positions_fit
+from cisomics._genome import RegionSets, canonical_build, check_positions_fit, is_database, one_build
 from cisomics._messages import examples, warn
 from cisomics.io._bed import open_bed
 from cisomics.io._open import open_table
@@ -30,8 +32,8 @@ def read_region_sets(
     Parameters
     ----------
     paths
-        BED or narrowPeak files (which may be compressed), folders of them, or LOLA databases
-        (`<genome>/<collection>/regions/`) and their collections.
+        BED or narrowPeak files (which may be compressed), folders of them, LOLA databases
+        (`<genome>/<collection>/regions/`) and their collections, or files from :meth:`cisomics.RegionSets.save`.
     genome
         The build. By default that which a LOLA database's folder is named for, and otherwise unknown.
     encoding, sep
@@ -41,7 +43,20 @@ def read_region_sets(
     -------
     The sets. Their `.metadata` has `collection`, `filename`, `n_regions`, and the columns of any LOLA `index.txt`.
     """
-    files = list(dict.fromkeys(file for source in as_paths(paths) for file in _region_files(source)))
+    sources = list(dict.fromkeys(as_paths(paths)))
+    collections = [_saved(source, genome) for source in sources if is_database(source)]
+    if others := [source for source in sources if not is_database(source)]:
+        collections.append(_from_files(others, genome, encoding, sep))
+    return reduce(or_, collections)
+
+
+def _saved(path: Path, genome: str | None) -> RegionSets:
+    sets = RegionSets.load(path)
+    return RegionSets(sets, genome=one_build({str(path): sets.genome, "`genome`": genome}))
+
+
+def _from_files(sources: list[Path], genome: str | None, encoding: str, sep: str | None) -> RegionSets:
+    files = list(dict.fromkeys(file for source in sources for file in _region_files(source)))
     build, names = _genome(files, genome), _set_names(files)
     read = run(
         lambda file: open_bed(file, encoding, sep).read()[0], files, n_jobs=count_workers(None), label="Reading regions"

@@ -1,9 +1,26 @@
-"""The three methods, and the embeddings that COCOA explains. Each writes its result into the object."""
+"""The three methods, their follow-ups, and the embeddings that COCOA explains. Each writes into the object."""
 
+from cisomics.tl._association import association
 from cisomics.tl._cocoa import cocoa
+from cisomics.tl._cocoa_follow_ups import cocoa_profile, cocoa_regions
+from cisomics.tl._cocoa_signal import cocoa_signal
 from cisomics.tl._iprofun import iprofun
 from cisomics.tl._methylmix import methylmix
 from cisomics.tl._mofa import mofa
 from cisomics.tl._pca import pca
+from cisomics.tl._split import split_samples
+from cisomics.tl._survival import survival
 
-__all__ = ["cocoa", "iprofun", "methylmix", "mofa", "pca"]
+__all__ = [
+    "association",
+    "cocoa",
+    "cocoa_profile",
+    "cocoa_regions",
+    "cocoa_signal",
+    "iprofun",
+    "methylmix",
+    "mofa",
+    "pca",
+    "split_samples",
+    "survival",
+]

@@ -2,27 +2,27 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
-from functools import cache, partial
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from cisomics import _data
-from cisomics._blocks import Matrix, count_workers, single_threaded_blas
-from cisomics._genome import Intervals, RegionSets, check_positions_fit, check_same_build
-from cisomics._messages import check_choice, check_count, examples, logger, warn
+from cisomics._blocks import count_workers, single_threaded_blas
+from cisomics._genome import Intervals, RegionSets
+from cisomics._messages import check_count, examples, logger, warn
 from cisomics._stats import cocoa as stats
-from cisomics._stats.permutations import MAX_PERMUTATIONS, draw_permutations, resolve_seed, restrict_permutations
+from cisomics._stats.permutations import resolve_seed
 from cisomics._types import Flavor, Ints, Seed
-from cisomics.tl._flavors import resolve_flavor
+from cisomics.tl._cocoa_inputs import Group, as_region_sets, regions_on_build, resolve_settings, target_groups
 
 _ALPHA = 0.05
-_MAX_CPG_WIDTH = 2
 _COLUMNS = [
     *("region_set", "target", "score", "n_regions", "n_loci", "pvalue", "padj", "pvalue_specific", "padj_specific"),
     *("significant", "z", "z_specific", "pvalue_empirical", "n_regions_total", "mean_region_size", "sum_overlap"),
+    *("fwer", "fwer_specific", "group"),
 ]
+_FOLLOW_UPS = ("cocoa_profile", "cocoa_regions")
 
 
 def cocoa(
@@ -33,11 +33,14 @@ def cocoa(
     loadings: str | None = None,
     mod: str = "methylation",
     layer: str | None = None,
+    covariates: str | Sequence[str] | None = None,
     metric: stats.Metric | None = None,
     absolute: bool = True,
     aggregate: stats.Aggregate = "mean",
     weighting: stats.Weighting | None = None,
+    alternative: stats.Alternative | None = None,
     min_regions: int = 100,
+    min_jaccard: float = 0.5,
     n_components: int = 10,
     n_permutations: int = 1000,
     permutations: _data.Orders | None = None,
@@ -56,7 +59,7 @@ def cocoa(
 
     Each locus gets a feature contribution score (FCS), its covariance or correlation with the target. A set's score
     is the mean or median FCS of its loci. `pvalue` asks whether the set is related to the target at all, by
-    permuting samples; `pvalue_specific` whether more so than the rest of the genome, by rotating the FCS along it.
+    permuting samples; `pvalue_specific` whether more so than the rest of the genome, by rotating the loci along it.
 
     Parameters
     ----------
@@ -73,17 +76,24 @@ def cocoa(
         The modality of a MuData.
     layer
         A layer to use in place of `.X`.
+    covariates
+        Columns of `.obs`, such as purity, age or batch. The FCS become partial covariances or correlations, and the
+        target's residuals are shuffled among samples that the covariates make alike. Samples lacking one are left out.
     metric
         By default `"cov"` for single bases and `"pearson"` for peaks. Data are peaks if most loci are over 2 bases.
     absolute
-        Whether to score the size of the FCS. Signed scores get two-sided tests.
+        Whether to score the size of the FCS.
     aggregate
         How FCS are summarised.
     weighting
         `"region"` summarises within each region, then over regions (the default for single bases). `"pair"` pools all
         overlaps. `"overlap"`, for means, weights each by the share of the region it covers (the default for peaks).
+    alternative
+        The side that both tests look at: by default `"greater"`, and `"two-sided"` for signed scores.
     min_regions
         Sets with fewer covered regions keep their score but are not tested.
+    min_jaccard
+        A set joins the `group` of a better one if they share this much of the loci that either covers.
     n_components
         How many columns of an embedding or of loadings to use.
     n_permutations
@@ -97,8 +107,9 @@ def cocoa(
     undefined
         Whether loci without an FCS are dropped (default) or count as 0 (published).
     tail
-        How `pvalue` is found. `"pearson3"` fits the log null scores (default for absolute means). `"sequential"`
-        counts, with up to 20 times the permutations where needed (default otherwise). `"gamma"` is the published fit.
+        How `pvalue` is found. `"pearson3"` counts, and fits the log null scores once the score is beyond them all
+        (default for absolute means). `"sequential"` counts, with up to 20 times the permutations where needed (default
+        otherwise). `"gamma"` is the published fit.
     mask_obs
         The samples to use. By default the tumours, or all the samples of an embedding.
     mask_var
@@ -119,7 +130,7 @@ def cocoa(
     `.varm[key_added]`
         FCS, loci x targets, NaN where undefined.
     `.uns[key_added]`
-        `scores`, `null_scores` (sets x targets x permutations) and `params`.
+        `scores`, `null_scores` (sets x targets x permutations), `target_values`, the sets' `metadata` and `params`.
 
     Notes
     -----
@@ -137,14 +148,13 @@ def cocoa(
     data = _data.editable(data, copy=copy)
     _data.check_key(data, key_added)
     signal, workers, seed = _data.modality(data, mod), count_workers(n_jobs), resolve_seed(rng)
-    sets = region_sets if isinstance(region_sets, RegionSets) else RegionSets(region_sets)
-    names = _data.as_names(targets)
-    _check_inputs(sets, names, loadings, shuffled_twice=strata is not None and permutations is not None)
+    sets, names, adjusting = as_region_sets(region_sets), _data.as_names(targets), _data.as_names(covariates)
+    _check_inputs(names, loadings, adjusting, shuffled_twice=strata is not None and permutations is not None)
     check_count("n_components", n_components, 1)
     features = signal.feature_mask(mask_var)
     loci = signal.loci().take(features)
-    check_same_build(signal.genome(), sets.genome)
-    settings = _settings(
+    regions = regions_on_build(signal, loci, sets)
+    settings = resolve_settings(
         loci,
         flavor,
         metric=metric,
@@ -152,33 +162,34 @@ def cocoa(
         aggregate=aggregate,
         weighting=weighting,
         undefined=undefined,
+        alternative=alternative,
         tail=tail,
+        min_jaccard=min_jaccard,
         min_regions=min_regions,
         n_permutations=n_permutations if permutations is None else 1,
     )
-    regions = [sets.intervals(name) for name in sets]
-    check_positions_fit([loci], sets.genome, str(signal).capitalize(), refuse=True)
-    check_positions_fit(regions, sets.genome, "The collection of region sets", refuse=True)
     feature_names = signal.adata.var_names.to_numpy(dtype=object)[features]
 
     if loadings is not None:
-        table = _data.loading_table(signal, loadings, n_components=n_components)
-        samples = signal.samples[:0]
-        groups: Iterator[_Group] = iter([(np.arange(table.shape[1]), table.to_numpy()[features], None)])
+        weights = _data.loading_table(signal, loadings, n_components=n_components)
+        table, supplied = weights.iloc[:0], stats.Contributions.supplied(weights.to_numpy()[features])
+        groups: Iterator[Group] = iter([(np.arange(table.shape[1]), supplied, None)])
     else:
         table = _data.target_table(signal, names, mask=mask_obs, n_components=n_components)
-        samples = table.index
-        orders = None if permutations is None else _data.explicit_orders(permutations, samples)
-        codes = None if strata is None else _data.strata_codes(signal, strata, samples)
-        matrix = signal.matrix(samples, layer).select(columns=features)
-        groups = _target_groups(matrix, table, orders, codes, settings, seed=seed, n_jobs=workers)
+        design = _data.covariate_matrix([signal], adjusting, table.index)
+        table = table.loc[design.index]
+        orders = None if permutations is None else _data.explicit_orders(permutations, table.index)
+        codes = _data.strata_codes(signal, strata, table.index)
+        matrix = signal.matrix(table.index, layer).select(columns=features)
+        groups = target_groups(matrix, table, design, orders, codes, settings, seed=seed, n_jobs=workers)
+    samples = table.index
 
     positions, contributions, results = [], [], []
     with single_threaded_blas():
-        for columns, fcs, shuffling in groups:
-            results.append(stats.analyse(fcs, loci, feature_names, regions, shuffling, settings, n_jobs=workers))
+        for columns, own, shuffling in groups:
+            results.append(stats.analyse(own, loci, feature_names, regions, shuffling, settings, n_jobs=workers))
             positions.append(columns)
-            contributions.append(fcs)
+            contributions.append(own.fcs)
     order = np.argsort(np.concatenate(positions))
     fcs = np.hstack(contributions)[:, order]
     n_undefined = int(np.count_nonzero(~np.isfinite(fcs).all(axis=1)))
@@ -195,6 +206,7 @@ def cocoa(
         "loadings": loadings,
         "mod": mod,
         "layer": layer,
+        "covariates": adjusting,
         "strata": strata,
         "flavor": flavor,
         "genome": sets.genome,
@@ -203,8 +215,10 @@ def cocoa(
         "seed": seed,
         "samples": samples,
     }
+    tables = {"target_values": table.to_numpy(np.float64), "metadata": _data.long_metadata(sets.metadata)}
     signal.adata.varm[key_added] = aligned
-    _data.store_result(signal.adata, key_added, tool="cocoa", params=params, scores=scores, null_scores=null)
+    _data.store_result(signal.adata, key_added, tool="cocoa", params=params, scores=scores, null_scores=null, **tables)
+    _remove_follow_ups(signal, key_added)
     logger.info(
         "COCOA: %d samples, %d loci (%d without an FCS); %d of %d tests significant. See uns[%r] of %s.",
         *(len(samples), len(loci), n_undefined, scores["significant"].sum(), len(scores), key_added, signal),
@@ -212,15 +226,11 @@ def cocoa(
     return data if copy else None
 
 
-# Targets that share their samples: their positions among all targets, their FCS, and how to shuffle them.
-_Group = tuple[Ints, np.ndarray, stats.Shuffling | None]
-
-
-def _check_inputs(sets: RegionSets, targets: list[str], loadings: str | None, *, shuffled_twice: bool) -> None:
-    if not len(sets):
-        msg = "`region_sets` is empty. Read some with `cisomics.io.read_region_sets`."
-    elif bool(targets) == (loadings is not None):
+def _check_inputs(targets: list[str], loadings: str | None, covariates: list[str], *, shuffled_twice: bool) -> None:
+    if bool(targets) == (loadings is not None):
         msg = 'Give either `targets` (columns of `.obs`, or a key of `.obsm` such as "X_pca") or `loadings`.'
+    elif covariates and loadings is not None:
+        msg = 'Loadings cannot be adjusted for `covariates`. Give their embedding, such as "X_pca", as `targets`.'
     elif shuffled_twice:
         msg = "Give `strata` or explicit `permutations`, not both."
     else:
@@ -228,52 +238,12 @@ def _check_inputs(sets: RegionSets, targets: list[str], loadings: str | None, *,
     raise ValueError(msg)
 
 
-def _settings(loci: Intervals, flavor: str, **given: Any) -> stats.Settings:
-    """Fill in the defaults that depend on the data and the flavor, and check every choice."""
-    widths = (loci.ends - loci.starts)[loci.codes >= 0]
-    peaks = np.count_nonzero(widths > _MAX_CPG_WIDTH) > len(widths) / 2
-    is_mean = given["aggregate"] == "mean"
-    chosen = given | resolve_flavor("cocoa", flavor, **given)
-    chosen["metric"] = given["metric"] or ("pearson" if peaks else "cov")
-    chosen["weighting"] = given["weighting"] or ("region" if not peaks else "overlap" if is_mean else "pair")
-    if chosen["tail"] == "pearson3" and not (is_mean and given["absolute"]):
-        check_choice("tail", given["tail"], [None, "sequential", "gamma"])
-        chosen["tail"] = "sequential"
-    check_choice("metric", chosen["metric"], get_args(stats.Metric))
-    check_choice("aggregate", chosen["aggregate"], get_args(stats.Aggregate))
-    check_choice("weighting", chosen["weighting"], get_args(stats.Weighting) if is_mean else ["region", "pair"])
-    check_count("min_regions", chosen["min_regions"], 0)
-    check_count("n_permutations", chosen["n_permutations"], 0, MAX_PERMUTATIONS)
-    return stats.Settings(**chosen)
-
-
-def _target_groups(
-    matrix: Matrix,
-    table: pd.DataFrame,
-    orders: Ints | None,
-    strata: Ints | None,
-    settings: stats.Settings,
-    *,
-    seed: int,
-    n_jobs: int,
-) -> Iterator[_Group]:
-    """Split the targets by the samples they are known for: each is shuffled among its own samples."""
-    values, names = table.to_numpy(np.float64).T, table.index.to_numpy(dtype=object)
-    patterns, group_of = np.unique(~np.isnan(values), axis=0, return_inverse=True)
-
-    def draw(known: np.ndarray, count: int) -> Ints:
-        return draw_permutations(names[known], count, [seed, count], None if strata is None else strata[known])
-
-    for group, known in enumerate(patterns):
-        columns = np.flatnonzero(group_of == group)
-        own_matrix, own_targets = matrix.select(rows=known), values[columns][:, known]
-        fcs = stats.observed_contributions(own_matrix, own_targets, settings.metric, n_jobs=n_jobs)
-        if orders is not None:
-            shuffling = stats.Shuffling(own_matrix, own_targets, restrict_permutations(orders, known), None)
-        else:
-            more = cache(partial(draw, known))
-            shuffling = stats.Shuffling(own_matrix, own_targets, more(settings.n_permutations), more)
-        yield columns, fcs, shuffling
+def _remove_follow_ups(signal: _data.Modality, key: str) -> None:
+    """Remove what was derived from an earlier result under this key, which would now describe another analysis."""
+    for name, entry in list(signal.adata.uns.items()):
+        if any(_data.is_result(entry, tool) for tool in _FOLLOW_UPS) and entry["params"]["source"] == key:
+            logger.info("Removing uns[%r], which belonged to the earlier result.", name)
+            del signal.adata.uns[name]
 
 
 def _score_table(
@@ -284,6 +254,7 @@ def _score_table(
     }
     columns["region_set"] = np.tile(np.array(sets, dtype=object), len(targets))
     columns["target"] = np.repeat(np.array(targets, dtype=object), len(sets))
+    columns["group"] = np.array(sets, dtype=object)[columns["group"]]
     columns["significant"] = (columns["padj_specific"] < _ALPHA) & ((columns["padj"] < _ALPHA) | (not both_tests))
     return pd.DataFrame({name: columns[name] for name in _COLUMNS})
 

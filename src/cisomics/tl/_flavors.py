@@ -10,6 +10,7 @@ _PRESETS: dict[str, dict[str, tuple[Any, ...]]] = {
         "undefined": ("drop", "zero"),
         "tail": ("pearson3", "gamma", "sequential"),
     },
+    "cocoa_profile": {"shared_edges": (False, True)},
     "methylmix": {
         "search": ("wide", "stepwise"),
         "state_test": ("fdr", "pvalue", "none"),

@@ -3,24 +3,32 @@
 Observed and permuted targets are all columns of one matrix, so a block's FCS is one matrix product.
 """
 
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 from numba import njit
 
 from cisomics._blocks import Matrix
+from cisomics._stats.cocoa.targets import Targets
 from cisomics._stats.ranks import midranks
 from cisomics._types import Bools, Floats, Ints
 
-Metric = Literal["cov", "pearson", "spearman"]
+_RIDGE = 1e-13  # for covariates that a locus's gaps make collinear
 
 
-def standardise_targets(targets: Floats, metric: Metric) -> Floats:
-    """Centre targets x samples, ranked for Spearman, and of unit length for correlations."""
-    values = midranks(targets) if metric == "spearman" else targets
-    values = values - values.mean(axis=1, keepdims=True)
-    return values if metric == "cov" else values / np.linalg.norm(values, axis=1, keepdims=True)
+@dataclass(frozen=True)
+class Contributions:
+    """Loci x targets of FCS; what turns each locus's into correlations; and how many samples tell about it."""
+
+    fcs: Floats
+    scales: Floats
+    counts: Floats
+
+    @classmethod
+    def supplied(cls, scores: Floats) -> "Contributions":
+        """Wrap scores of which no more is known."""
+        return cls(scores, *np.ones((2, len(scores)), scores.dtype))
 
 
 class Panel:
@@ -45,39 +53,82 @@ class Panel:
 class Block:
     """A block of samples x loci, centred and scaled once for any number of panels. It overwrites `values`."""
 
-    def __init__(self, values: Floats, metric: Metric) -> None:
-        self._metric = metric
-        if metric == "spearman":
+    def __init__(self, values: Floats, targets: Targets) -> None:
+        is_correlation = targets.metric != "cov"
+        if targets.metric == "spearman":
             values = np.ascontiguousarray(midranks(values.T).T)
-        observed = None if metric == "cov" else ~np.isnan(values)
-        counts, self.defined = _standardise(values, metric != "cov")
-        self._values = values
-        # Covariance needs no more: the gaps are now zeros, and the observed values sum to zero.
-        self._gapped = np.flatnonzero((counts < len(values)) & self.defined & (observed is not None))
-        if observed is not None and len(self._gapped):
-            self._observed = observed.take(self._gapped, axis=1)
-            if metric == "pearson":
-                self._gaps = _list_gaps(np.ascontiguousarray(self._observed.T))
+        # Plain covariance needs no more than this: the gaps become zeros, and the observed values sum to zero.
+        observed = ~np.isnan(values) if is_correlation or targets.is_adjusted else None
+        self.counts, self.defined = _standardise(values, is_correlation)
+        self.values, self._basis = values, targets.basis
+        self._reranks = targets.metric == "spearman" and not targets.is_adjusted
+        self._gapped = np.flatnonzero((self.counts < len(values)) & self.defined & (observed is not None))
+        if observed is None:
+            return
+        self._observed = observed.take(self._gapped, axis=1)
+        if not self._reranks:
+            self._whitening = _whitening(self._basis, self._observed)
+            self._gaps = _list_gaps(np.ascontiguousarray(self._observed.T))
+        if targets.is_adjusted:
+            self._remove_covariates(unit_length=is_correlation)
+        if not is_correlation:
+            self._gapped = self._gapped[:0]
 
     def contributions(self, panel: Panel) -> Floats:
         """Return loci x columns. An undefined FCS is 0."""
-        fcs = self._values.T @ panel.columns
-        if len(self._gapped) and self._metric == "pearson":
-            _rescale_for_gaps(fcs, self._gapped, *self._gaps, panel.exact_columns)
+        fcs = self.values.T @ panel.columns
+        if len(self._gapped) and self._reranks:
+            _rerank_for_gaps(fcs, self._gapped, self.values, self._observed, *panel.ranking)
         elif len(self._gapped):
-            _rerank_for_gaps(fcs, self._gapped, self._values, self._observed, *panel.ranking)
+            _rescale_for_gaps(fcs, self._gapped, *self._gaps, self._basis, self._whitening, panel.exact_columns)
         return fcs
 
+    def lengths(self) -> Floats:
+        """Return the length of each locus's values."""
+        return np.sqrt(np.einsum("ij,ij->j", self.values, self.values))
 
-def observed_contributions(matrix: Matrix, targets: Floats, metric: Metric, *, n_jobs: int) -> Floats:
-    """Return loci x targets for targets x samples; NaN for loci that are constant, infinite or nearly all missing."""
-    panel = Panel(standardise_targets(targets, metric), matrix.dtype)
+    def _remove_covariates(self, *, unit_length: bool) -> None:
+        """Replace each locus by its residuals, fitted on its own samples."""
+        basis, whitening, before = self._basis, self._whitening, self.lengths()
+        slopes, rank = basis.T @ self.values, np.full(len(before), float(basis.shape[1]))
+        whitened = np.einsum("lij,jl->li", whitening, slopes[:, self._gapped])
+        slopes[:, self._gapped] = np.einsum("lij,li->jl", whitening, whitened)
+        rank[self._gapped] -= np.round(_RIDGE * np.einsum("lij,lij->l", whitening, whitening))
+        fitted = basis @ slopes
+        if len(self._gapped):
+            fitted[:, self._gapped] *= self._observed
+        self.values -= fitted
+        after = self.lengths()
+        varies = after > 100 * np.finfo(self.values.dtype).eps * before + 1e-9 * before
+        self.defined &= (self.counts > rank) & (varies | (not unit_length))
+        with np.errstate(divide="ignore", invalid="ignore"):
+            scales = 1 / after if unit_length else (self.counts - 1) / (self.counts - rank)
+        self.values *= np.where(self.defined & varies, scales, 0).astype(self.values.dtype)
+        self.counts -= rank - 1
 
-    def work(values: Floats, _: slice) -> Floats:
-        block = Block(values, metric)
-        return np.where(block.defined[:, None], block.contributions(panel), np.nan)
 
-    return np.concatenate(list(matrix.map(work, n_jobs=n_jobs, label="COCOA contributions")))
+def observed_contributions(matrix: Matrix, targets: Targets, *, n_jobs: int) -> Contributions:
+    """Compute the FCS; NaN for loci that are infinite, nearly all missing or, for correlations, constant."""
+    panel = Panel(targets.residuals, matrix.dtype)
+
+    def work(values: Floats, _: slice) -> tuple[Floats, Floats, Floats]:
+        block = Block(values, targets)
+        fcs = np.where(block.defined[:, None], block.contributions(panel), np.nan)
+        if targets.metric != "cov":
+            return fcs, np.ones(len(fcs), fcs.dtype), block.counts
+        deviations = block.lengths() * np.sqrt(np.maximum(block.counts - 1, 0), dtype=fcs.dtype)
+        return fcs, 1 / np.where(deviations > 0, deviations, np.inf), block.counts * (deviations > 0)
+
+    blocks = zip(*matrix.map(work, n_jobs=n_jobs, label="COCOA contributions"), strict=True)
+    return Contributions(*map(np.concatenate, blocks))
+
+
+def _whitening(basis: Floats, observed: Bools) -> Floats:
+    """Return for each locus the matrix that makes the basis orthonormal again on that locus's samples."""
+    n_samples, size = basis.shape
+    products = (basis[:, :, None] * basis[:, None, :]).reshape(n_samples, -1)
+    gram = (observed.T.astype(np.float64) @ products).reshape(-1, size, size)
+    return np.linalg.inv(np.linalg.cholesky(gram + _RIDGE * np.eye(size)))
 
 
 @njit(nogil=True, cache=True, error_model="numpy")
@@ -131,23 +182,31 @@ def _list_gaps(observed: Bools) -> tuple[Ints, Ints]:
 
 
 @njit(nogil=True, cache=True, error_model="numpy")
-def _rescale_for_gaps(fcs: Floats, gapped: Ints, samples: Ints, n_missing: Ints, targets: Floats) -> None:
-    """Divide by each target's length on the locus's own samples, summing over whichever side is shorter."""
+def _rescale_for_gaps(
+    fcs: Floats, gapped: Ints, samples: Ints, n_missing: Ints, basis: Floats, whitening: Floats, targets: Floats
+) -> None:
+    """Divide by each target's residual length on the locus's own samples, summing over whichever side is shorter."""
     n_samples, n_columns = targets.shape
-    sums, squares = np.empty(n_columns), np.empty(n_columns)
+    size = basis.shape[1]
+    sums, spreads = np.empty((size, n_columns)), np.empty(n_columns)
     for i, locus in enumerate(gapped):
-        n_observed = n_samples - n_missing[i]
-        by_subtraction = n_missing[i] < n_observed
-        sums[:], squares[:] = 0.0, 0.0
+        by_subtraction = 2 * n_missing[i] < n_samples
+        sums[:], spreads[:] = 0.0, 1.0 if by_subtraction else 0.0
+        sign = -1.0 if by_subtraction else 1.0
         for sample in samples[i, : n_missing[i]] if by_subtraction else samples[i, n_missing[i] :]:
             for column in range(n_columns):
-                sums[column] += targets[sample, column]
-                squares[column] += targets[sample, column] ** 2
+                spreads[column] += sign * targets[sample, column] ** 2
+            for axis in range(size):
+                weight = 0.0
+                for other in range(axis + 1):
+                    weight += whitening[i, axis, other] * basis[sample, other]
+                for column in range(n_columns):
+                    sums[axis, column] += weight * targets[sample, column]
+        for axis in range(size):
+            for column in range(n_columns):
+                spreads[column] -= sums[axis, column] ** 2
         for column in range(n_columns):
-            raw = 1 - squares[column] if by_subtraction else squares[column]
-            spread = raw - sums[column] ** 2 * (1 / n_observed)
-            is_constant = spread <= 1e-13 * (1.0 if by_subtraction else raw)
-            fcs[locus, column] = 0.0 if is_constant else fcs[locus, column] / np.sqrt(spread)
+            fcs[locus, column] = 0.0 if spreads[column] <= 1e-10 else fcs[locus, column] / np.sqrt(spreads[column])
 
 
 @njit(nogil=True, cache=True, error_model="numpy", fastmath={"contract"})

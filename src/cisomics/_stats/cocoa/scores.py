@@ -1,7 +1,6 @@
 """Region-set scores: means or medians of per-locus values, for many columns of values at once."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from functools import reduce
 from typing import Literal, Self
 
@@ -10,6 +9,7 @@ from numba import njit
 
 from cisomics._blocks import run, spans
 from cisomics._genome.overlap import Overlap
+from cisomics._stats.cocoa.sums import Rows, weighted_sums
 from cisomics._types import Floats, Ints
 
 Aggregate = Literal["mean", "median"]
@@ -18,31 +18,13 @@ Weighting = Literal["region", "pair", "overlap"]
 _MEDIAN_CELLS = 1 << 26
 
 
-@dataclass(frozen=True)
-class Rows:
-    """Values by locus: locus `j` has `flat[starts[j] - origin:][:width]`.
-
-    Rows may overlap in memory, which lets thousands of rotations of the genome share one small table.
-    """
-
-    flat: Floats
-    starts: Ints
-    width: int
-    origin: int = 0
-
-    @classmethod
-    def of(cls, values: Floats) -> Self:
-        """Wrap loci x columns."""
-        return cls(values.ravel(), np.arange(len(values)) * values.shape[1], values.shape[1])
-
-
 class MeanScorer:
     """Linear scores: a sparse sets x loci matrix of weights, applied block by block."""
 
     def __init__(self, parts: Sequence[tuple[Ints, Floats]]) -> None:
         self._bounds = np.cumsum([0, *(len(loci) for loci, _ in parts)])
-        self._loci = np.concatenate([loci for loci, _ in parts])
-        self._weights = np.concatenate([weights for _, weights in parts])
+        self._loci = np.concatenate([np.empty(0, np.int32), *(loci for loci, _ in parts)])
+        self._weights = np.concatenate([np.empty(0), *(weights for _, weights in parts)])
 
     @staticmethod
     def describe(overlap: Overlap, weighting: Weighting) -> tuple[Ints, Floats]:
@@ -63,8 +45,12 @@ class MeanScorer:
         """Keep some sets, given in rising order."""
         if len(sets) == len(self):
             return self
+        return type(self)(self.parts(sets))
+
+    def parts(self, sets: Iterable[int]) -> list[tuple[Ints, Floats]]:
+        """Return the loci and weights of some sets."""
         kept = [slice(self._bounds[index], self._bounds[index + 1]) for index in sets]
-        return type(self)([(self._loci[span], self._weights[span]) for span in kept])
+        return [(self._loci[span], self._weights[span]) for span in kept]
 
     def loci(self) -> Ints:
         """List the loci that any set covers."""
@@ -92,7 +78,7 @@ class MeanScorer:
 
     def _sums(self, bounds: Ints, rows: Rows, first: int, stop: int) -> Floats:
         arrays = (bounds, self._loci, self._weights, rows.flat, rows.starts)
-        return _weighted_sums(*arrays, rows.origin, rows.width, first, stop)
+        return weighted_sums(*arrays, rows.origin, rows.width, first, stop)
 
 
 class MedianScorer:
@@ -157,38 +143,6 @@ def row_numbers(loci: Ints) -> Ints:
     numbers = np.zeros(loci[-1] + 1, np.int64)
     numbers[loci] = np.arange(len(loci))
     return numbers
-
-
-@njit(nogil=True, cache=True, fastmath={"contract"})
-def _weighted_sums(
-    bounds: Ints,
-    loci: Ints,
-    weights: Floats,
-    flat: Floats,
-    starts: Ints,
-    origin: int,
-    width: int,
-    first: int,
-    stop: int,
-) -> Floats:
-    sums = np.zeros((len(bounds) - 1, width), flat.dtype)
-    cast = flat.dtype.type
-    for index in range(len(sums)):
-        total, own = sums[index], loci[bounds[index] : bounds[index + 1]]
-        at, end = bounds[index] + np.searchsorted(own, first), bounds[index] + np.searchsorted(own, stop)
-        # Four loci a sweep: the running total is then read and written a quarter as often.
-        while at + 4 <= end:
-            a, b = flat[starts[loci[at]] - origin :], flat[starts[loci[at + 1]] - origin :]
-            c, d = flat[starts[loci[at + 2]] - origin :], flat[starts[loci[at + 3]] - origin :]
-            wa, wb, wc, wd = cast(weights[at]), cast(weights[at + 1]), cast(weights[at + 2]), cast(weights[at + 3])
-            for column in range(width):
-                total[column] += wa * a[column] + wb * b[column] + wc * c[column] + wd * d[column]
-            at += 4
-        for rest in range(at, end):
-            a, wa = flat[starts[loci[rest]] - origin :], cast(weights[rest])
-            for column in range(width):
-                total[column] += wa * a[column]
-    return sums
 
 
 @njit(nogil=True, cache=True)

@@ -1,10 +1,21 @@
 """P-values from null scores. Each row of `null` belongs to one test, and larger is more extreme."""
 
+from collections.abc import Callable, Sequence
+from typing import Literal
+
 import numpy as np
 from scipy import special
 
+from cisomics._blocks import spans
 from cisomics._types import Floats, Ints
 
+Alternative = Literal["greater", "less", "two-sided"]
+# Given some tests and a number of draws, their observed statistics and tests x draws of null ones.
+Draw = Callable[[Ints, int], tuple[Floats, Floats]]
+
+_MIN_DRAWS_TO_EXTRAPOLATE = 1000
+_BEYOND_DOUBT = 1e-9
+_STAGE_CELLS = 1 << 23
 _MIN_SKEW = 0.01
 _MIN_DRAWS_TO_FIT = 10
 _MIN_DRAWS_FOR_RAW_FIT, _DRAWS_TO_TRUST_RAW_FIT = 200, 1000
@@ -44,18 +55,18 @@ def pearson3_tail(observed: Floats, null: Floats) -> Floats:
 
 
 def log_pearson3_pvalue(observed: Floats, null: Floats) -> Floats:
-    """Fit Pearson III to log scores. Where it cannot be fitted, or the count refutes it, use the count."""
+    """Count the null scores that reach the observed one. If none does, fit Pearson III to their logs.
+
+    The count is exact whatever the null's shape, which no fit is: with 15 samples, a fitted 0.001 is really 0.0003.
+    """
     with np.errstate(invalid="ignore", divide="ignore"):
         fitted = pearson3_tail(np.log(observed, dtype=np.float64), np.log(null, dtype=np.float64))
     reaching, n = count_reaching(observed, null), null.shape[-1]
     if n >= _MIN_DRAWS_FOR_RAW_FIT:
         # A strong effect that a set's loci share skews its log null to the left. The fit cannot follow, and p would
-        # rise with the effect. So beyond every null score, a fit to the raw scores may lower it.
-        raw = pearson3_tail(observed, null) * max(1, _DRAWS_TO_TRUST_RAW_FIT / n)
-        fitted = np.where(reaching == 0, np.minimum(fitted, raw), fitted)
-    # Few samples allow few distinct scores, and no smooth tail fits those.
-    is_plausible = special.bdtrc(reaching - 1, n, fitted) >= 1e-3
-    return np.where(is_plausible & ~np.isnan(fitted), fitted, counted_pvalue(reaching, n))
+        # rise with the effect. So a fit to the raw scores may lower it.
+        fitted = np.fmin(fitted, pearson3_tail(observed, null) * max(1, _DRAWS_TO_TRUST_RAW_FIT / n))
+    return np.fmin(counted_pvalue(reaching, n), np.where(reaching == 0, fitted, np.nan))
 
 
 def gamma_pvalue(observed: Floats, null: Floats) -> Floats:
@@ -63,3 +74,56 @@ def gamma_pvalue(observed: Floats, null: Floats) -> Floats:
     mean = null.mean(axis=-1, dtype=np.float64)
     variance = np.where(np.ptp(null, axis=-1) > 0, null.var(axis=-1, dtype=np.float64), np.nan)
     return special.gammaincc(mean**2 / variance, observed * mean / variance)
+
+
+def oriented(observed: Floats, null: Floats, alternative: Alternative) -> tuple[Floats, Floats]:
+    """Turn scores so that larger is more extreme. Two sides are measured from the mean of all, null or not."""
+    if alternative == "two-sided":
+        centre = ((null.sum(axis=-1, dtype=np.float64) + observed) / (null.shape[-1] + 1)).astype(null.dtype)
+        return np.abs(observed - centre), np.abs(null - centre[..., None])
+    return (observed, null) if alternative == "greater" else (-observed, -null)
+
+
+def sequential_test(
+    first: tuple[Floats, Floats], draw: Draw, sizes: Sequence[int], alternative: Alternative, *, enough: int
+) -> tuple[Floats, Floats]:
+    """Test on the `first` draws, then on ever more, leaving a test once `enough` null values reach the observed one.
+
+    This is the scheme of Besag and Clifford (1991) in stages, so a null test stays cheap while a real one gets its
+    resolution. A value beyond all of at least 1,000 draws takes a fitted tail, if that is smaller than its count.
+    Return the p-values, and z against each test's last draws.
+    """
+    pvalue, z = np.empty((2, len(first[0])))
+    undecided = np.ones(len(pvalue), bool)
+
+    def update(tests: Ints, scores: tuple[Floats, Floats]) -> None:
+        observed, null = oriented(*scores, alternative)
+        reaching = count_reaching(observed, null)
+        pvalue[tests], z[tests] = counted_pvalue(reaching, null.shape[1]), z_score(*scores)
+        if null.shape[1] >= _MIN_DRAWS_TO_EXTRAPOLATE:
+            beyond = reaching == 0
+            pvalue[tests[beyond]] = np.fmin(pvalue[tests[beyond]], pearson3_tail(observed[beyond], null[beyond]))
+        undecided[tests] = (reaching < enough) & (pvalue[tests] > _BEYOND_DOUBT)
+
+    update(np.arange(len(pvalue)), first)
+    for size in sizes:
+        active = np.flatnonzero(undecided)
+        for span in spans(len(active), max(1, _STAGE_CELLS // size)):
+            update(active[span], draw(active[span], size))
+    return pvalue, z
+
+
+def max_statistic_pvalue(observed: Floats, null: Floats) -> Floats:
+    """Adjust for the family-wise error, by Westfall and Young's step-down on the largest z of each draw.
+
+    The observed score is standardised along with the null ones, which keeps them exchangeable.
+    """
+    scores = np.column_stack([observed, null]).astype(np.float64)
+    varies = np.ptp(scores, axis=1) > np.finfo(null.dtype).eps ** 0.7 * np.abs(scores).max(axis=1)
+    z = (scores - scores.mean(axis=1, keepdims=True)) / np.where(varies, scores.std(axis=1), np.inf)[:, None]
+    rising = np.argsort(z[:, 0])
+    largest = np.maximum.accumulate(z[rising], axis=0).astype(null.dtype)
+    counted = counted_pvalue(count_reaching(largest[:, 0], largest[:, 1:]), null.shape[1])
+    adjusted = np.empty(len(z))
+    adjusted[rising] = np.maximum.accumulate(counted[::-1])[::-1]
+    return adjusted

@@ -1,0 +1,114 @@
+"""A closer look at chosen sets: profiles around their regions, the regions one by one, and each sample's signal."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numba import njit
+
+from cisomics._blocks import Matrix, run, spans
+from cisomics._genome import Intervals
+from cisomics._genome.overlap import LocusIndex, Overlap
+from cisomics._stats.cocoa.scores import SCORERS, Aggregate, Weighting, row_numbers
+from cisomics._stats.cocoa.sums import Rows
+from cisomics._types import Floats, Ints
+
+_SIGNAL_CELLS, _MOST_SAMPLES_A_PASS = 1 << 25, 256
+
+
+def profile(
+    values: Floats,
+    index: LocusIndex,
+    regions: Intervals,
+    *,
+    width: int,
+    n_bins: int,
+    shared_edges: bool,
+    aggregate: Aggregate,
+    weighting: Weighting,
+) -> tuple[Floats, Ints]:
+    """Score the bins of a window about each region's centre. Return bins x targets, and each bin's covered regions."""
+    starts, rows, scorer = (regions.starts + regions.ends - width) // 2, Rows.of(values), SCORERS[aggregate]
+
+    def edge(step: int, *, is_start: bool) -> Ints:
+        if shared_edges:
+            return np.round(starts + 1 + step * (width - 1) / n_bins).astype(np.int64) - is_start
+        return starts + round(step * width / n_bins)
+
+    scores, counts = np.full((n_bins, values.shape[1]), np.nan), np.zeros(n_bins, np.int64)
+    for step in range(n_bins):
+        bins = Intervals(regions.chromosomes, regions.codes, edge(step, is_start=True), edge(step + 1, is_start=False))
+        overlap = index.overlap(bins)
+        if len(overlap.regions):
+            part: Any = scorer.describe(overlap, weighting)
+            scores[step] = scorer([part]).score(rows, n_jobs=1)[0]
+            counts[step] = len(overlap.regions)
+    return scores, counts
+
+
+def mirrored(scores: Floats) -> Floats:
+    """Average each bin with its opposite. An empty bin stays empty, and leaves its opposite as it is."""
+    return (scores + np.where(np.isnan(scores[::-1]), scores, scores[::-1])) / 2
+
+
+def region_means(values: Floats, overlap: Overlap, weighting: Weighting) -> Floats:
+    """Return covered regions x targets."""
+    return _means_of_groups(overlap.offsets, overlap.loci, _pair_weights(overlap, weighting), values, False)  # noqa: FBT003
+
+
+def quantiles_among(values: Floats, means: Floats) -> Floats:
+    """Return, for each column, the share of `values` that are at most each of the `means`."""
+    ordered = np.sort(values.T, axis=1)
+    # A mean of equal values may round to just under them.
+    reach = means + 4 * np.finfo(values.dtype).eps * np.abs(means)
+    return np.column_stack([np.searchsorted(*own, "right") for own in zip(ordered, reach.T, strict=True)]) / len(values)
+
+
+def sample_means(matrix: Matrix, overlaps: Sequence[Overlap], weighting: Weighting, *, n_jobs: int) -> Floats:
+    """Return samples x sets of the mean signal, over the loci and regions that each sample has values for."""
+    means = np.full((matrix.shape[0], len(overlaps)), np.nan)
+    is_covered = np.zeros(matrix.shape[1], bool)
+    for overlap in overlaps:
+        is_covered[overlap.loci] = True
+    if not len(loci := np.flatnonzero(is_covered)):
+        return means
+    numbers = row_numbers(loci)
+
+    def work(overlap: Overlap, values: Floats) -> Floats:
+        offsets = overlap.offsets if weighting == "region" else overlap.offsets[[0, -1]]
+        return _means_of_groups(offsets, numbers[overlap.loci], _pair_weights(overlap, weighting), values, True)[0]  # noqa: FBT003
+
+    for samples in spans(len(means), int(np.clip(_SIGNAL_CELLS // len(loci) // 16 * 16, 16, _MOST_SAMPLES_A_PASS))):
+        part = matrix.select(rows=samples, columns=loci)
+        values = np.empty(part.shape[::-1], part.dtype)
+        for block, span in part.map(lambda *read: read, n_jobs=n_jobs, label="Reading loci"):
+            values[span] = block.T
+        found = run(partial(work, values=values), overlaps, n_jobs=n_jobs, label="COCOA signal")
+        means[samples] = np.column_stack(list(found))
+    return means
+
+
+def _pair_weights(overlap: Overlap, weighting: Weighting) -> Floats:
+    return overlap.shares if weighting == "overlap" else np.ones(len(overlap.loci))
+
+
+@njit(nogil=True, cache=True, error_model="numpy")
+def _means_of_groups(offsets: Ints, rows: Ints, weights: Floats, values: Floats, pooled: bool) -> Floats:  # noqa: FBT001
+    """Return groups x columns of weighted means of the finite values; if `pooled`, one row with the mean of those."""
+    n_groups, width = len(offsets) - 1, values.shape[1]
+    totals = np.zeros((1 if pooled else n_groups, width))
+    counts, sums, seen = np.zeros(totals.shape), np.zeros(width), np.zeros(width)
+    for group in range(n_groups):
+        for at in range(offsets[group], offsets[group + 1]):
+            row, weight = values[rows[at]], weights[at]
+            for column in range(width):
+                is_finite = abs(row[column]) < np.inf
+                sums[column] += weight * row[column] if is_finite else 0.0
+                seen[column] += weight if is_finite else 0.0
+        total, count = totals[0 if pooled else group], counts[0 if pooled else group]
+        for column in range(width):
+            total[column] += sums[column] / max(seen[column], 1e-300)
+            count[column] += 1.0 if seen[column] > 0 else 0.0
+            sums[column], seen[column] = 0.0, 0.0
+    return totals / counts

@@ -1,0 +1,103 @@
+"""Weighted sums over a set's loci, for many columns of values at once."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numba import njit
+
+from cisomics._types import Floats, Ints
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Values by locus: locus `j` has `flat[starts[j] - origin:][:width]`.
+
+    Rows may overlap in memory, which lets thousands of rotations of the genome share one small table.
+    """
+
+    flat: Floats
+    starts: Ints
+    width: int
+    origin: int = 0
+
+    @classmethod
+    def of(cls, values: Floats) -> Self:
+        """Wrap loci x columns."""
+        return cls(values.ravel(), np.arange(len(values)) * values.shape[1], values.shape[1])
+
+
+@njit(nogil=True, cache=True, fastmath={"contract"}, inline="always")
+def _add_rows(
+    total: Floats, loci: Ints, weights: Floats, at: int, end: int, flat: Floats, starts: Ints, origin: int
+) -> None:
+    cast = flat.dtype.type
+    # Four loci a sweep: the running total is then read and written a quarter as often.
+    while at + 4 <= end:
+        a, b = flat[starts[loci[at]] - origin :], flat[starts[loci[at + 1]] - origin :]
+        c, d = flat[starts[loci[at + 2]] - origin :], flat[starts[loci[at + 3]] - origin :]
+        wa, wb, wc, wd = cast(weights[at]), cast(weights[at + 1]), cast(weights[at + 2]), cast(weights[at + 3])
+        for column in range(len(total)):
+            total[column] += wa * a[column] + wb * b[column] + wc * c[column] + wd * d[column]
+        at += 4
+    for rest in range(at, end):
+        a, wa = flat[starts[loci[rest]] - origin :], cast(weights[rest])
+        for column in range(len(total)):
+            total[column] += wa * a[column]
+
+
+@njit(nogil=True, cache=True, fastmath={"contract"})
+def weighted_sums(
+    bounds: Ints,
+    loci: Ints,
+    weights: Floats,
+    flat: Floats,
+    starts: Ints,
+    origin: int,
+    width: int,
+    first: int,
+    stop: int,
+) -> Floats:
+    """Return sets x columns, over the loci from `first` to before `stop`. Set `i` lies between `bounds[i:i + 2]`."""
+    sums = np.zeros((len(bounds) - 1, width), flat.dtype)
+    for index in range(len(sums)):
+        own = loci[bounds[index] : bounds[index + 1]]
+        at, end = bounds[index] + np.searchsorted(own, first), bounds[index] + np.searchsorted(own, stop)
+        _add_rows(sums[index], loci, weights, at, end, flat, starts, origin)
+    return sums
+
+
+@njit(nogil=True, cache=True, fastmath={"contract"}, error_model="numpy")
+def studentised_sums(
+    cuts: Ints, loci: Ints, weights: Floats, flat: Floats, starts: Ints, width: int, gain: float
+) -> Floats:
+    """Return each column's weighted mean over its standard error, taken from the stretches between `cuts`.
+
+    Column 0 is multiplied by `gain`. The result is on a normal scale. One stretch gives the plain mean.
+    """
+    means, freedom = np.empty(width, flat.dtype), len(cuts) - 2
+    shares = np.zeros(freedom + 1)
+    for stretch in range(freedom + 1):
+        for at in range(cuts[stretch], cuts[stretch + 1]):
+            shares[stretch] += weights[at]
+    share_squares = (shares * shares).sum()
+    for first in range(0, width, 1024):
+        size = min(1024, width - first)
+        part, total, squares, products = np.empty(size, flat.dtype), np.zeros(size), np.zeros(size), np.zeros(size)
+        for stretch in range(freedom + 1):
+            part[:] = 0
+            _add_rows(part, loci, weights, cuts[stretch], cuts[stretch + 1], flat, starts, -first)
+            for column in range(size):
+                value = np.float64(part[column])
+                total[column] += value
+                squares[column] += value * value
+                products[column] += value * shares[stretch]
+        for column in range(size):
+            mean = total[column]
+            # The floor stands for rounding, where all stretches are alike.
+            variance = max(squares[column] - 2 * mean * products[column] + mean * mean * share_squares, 1e-8)
+            mean *= gain if first + column == 0 else 1.0
+            if freedom:
+                mean = np.sign(mean) * np.sqrt(freedom * np.log1p(mean * mean / variance / (freedom + 1)))
+            means[first + column] = mean
+    return means
