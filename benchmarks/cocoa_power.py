@@ -76,7 +76,7 @@ def draw(ranks: pd.DataFrame, path: str) -> None:
 def main() -> None:
     """Print the ranks, and how often the planted set comes first."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--cohorts", type=int, default=40)
+    parser.add_argument("--cohorts", type=int, default=30)
     parser.add_argument("--figure")
     args, array = parser.parse_args(), Array()
     index = LocusIndex(Intervals.from_table(array.var, source="The array"), np.arange(len(array.var)))

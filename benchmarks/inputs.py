@@ -26,7 +26,7 @@ def cocoa_small() -> tuple[AnnData, co.RegionSets]:
     return adata, co.RegionSets({f"set{i}": table for i, table in enumerate(tables)})
 
 
-def cocoa_paper(n_loci: int = 450_000, missing: float = 0) -> tuple[AnnData, co.RegionSets]:
+def cocoa_paper(n_loci: int = 450_000, missing: float = 0, n_sets: int = 2246) -> tuple[AnnData, co.RegionSets]:
     """657 samples in float32, 4 targets, 2,246 sets of 13,000 regions that hold about one locus each."""
     rng = np.random.default_rng(1)
     chromosomes = pd.Categorical.from_codes(np.arange(n_loci) * 22 // n_loci, [f"chr{i + 1}" for i in range(22)])
@@ -37,11 +37,23 @@ def cocoa_paper(n_loci: int = 450_000, missing: float = 0) -> tuple[AnnData, co.
     adata = assay(values, {"chromosome": chromosomes, "start": positions, "end": positions + 1})
     adata.obs[["a", "b", "c", "d"]] = rng.standard_normal((657, 4))
     sets = {}
-    for i in range(2246):
+    for i in range(n_sets):
         near = rng.integers(0, n_loci, 13_000)
         starts = (positions[near] + rng.integers(-1500, 1000, len(near))).clip(0)
         sets[f"set{i}"] = pd.DataFrame({"chromosome": chromosomes[near], "start": starts, "end": starts + 500})
     return adata, co.RegionSets(sets)
+
+
+def survival(n_features: int, n_samples: int) -> AnnData:
+    """Features of which a tenth bear on survival, with age, and times in whole months."""
+    rng = np.random.default_rng(4)
+    risk, age = rng.standard_normal((2, n_samples))
+    adata = assay(rng.standard_normal((n_samples, n_features)) + np.outer(risk, np.arange(n_features) % 10 == 0))
+    death, follow_up = rng.exponential(60 / np.exp(0.7 * risk + 0.3 * age)), rng.uniform(6, 150, n_samples)
+    adata.obs = adata.obs.assign(
+        age=60 + 10 * age, time=np.ceil(np.minimum(death, follow_up)), event=1 * (death < follow_up)
+    )
+    return adata
 
 
 def methylmix(n_features: int, n_tumours: int) -> MuData:

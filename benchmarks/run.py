@@ -1,4 +1,4 @@
-"""Time the three methods on one core, warm, beside their peers.
+"""Time the methods on one core, warm, beside their peers.
 
     python benchmarks/run.py [--large] [--no-r] [NAME ...]
 
@@ -12,7 +12,7 @@ import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -47,7 +47,7 @@ def keep_to_one_core() -> None:
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
 
 
-def time_r(package: str, tables: dict[str, pd.DataFrame]) -> list[float] | None:
+def time_r(package: str, tables: dict[str, pd.DataFrame], job: str = "") -> list[float] | None:
     """Run a package's script on these tables and return the seconds that it prints."""
     has_r = shutil.which("Rscript") and "--no-r" not in sys.argv
     if not has_r or subprocess.run(["Rscript", "-e", f"library({package})"], capture_output=True).returncode:
@@ -55,11 +55,16 @@ def time_r(package: str, tables: dict[str, pd.DataFrame]) -> list[float] | None:
     with TemporaryDirectory() as folder:
         for name, table in tables.items():
             table.to_csv(Path(folder) / f"{name}.tsv", sep="\t", index=False, na_rep="NA")
-        script = Path(__file__).parent / "peers" / f"{package.lower()}.R"
+        script = Path(__file__).parent / "peers" / f"{job or package.lower()}.R"
         done = subprocess.run(["Rscript", script, folder], capture_output=True, text=True)
     if done.returncode:
         sys.exit(f"{script.name} failed:\n{done.stderr}")
     return [float(seconds) for seconds in done.stdout.splitlines()[-1].split()]
+
+
+def stacked(sets: co.RegionSets, n_sets: int) -> pd.DataFrame:
+    """Put the first sets in one table."""
+    return pd.concat(sets.intervals(name).to_table().assign(region_set=name) for name in list(sets)[:n_sets])
 
 
 def cocoa_small() -> Timing:
@@ -71,14 +76,8 @@ def cocoa_small() -> Timing:
 
 def time_r_cocoa(adata: AnnData, sets: co.RegionSets, n_sets: int) -> float | None:
     """Time R's observed scores and 20 permutations for the first sets."""
-    regions = pd.concat(
-        pd.DataFrame({"region_set": name, "chromosome": np.take(own.chromosomes, own.codes)}).assign(
-            start=own.starts, end=own.ends
-        )
-        for name in list(sets)[:n_sets]
-        for own in [sets.intervals(name)]
-    )
-    seconds = time_r("COCOA", {"signal": adata.to_df(), "targets": adata.obs, "loci": adata.var, "regions": regions})
+    tables = {"signal": adata.to_df(), "targets": adata.obs, "loci": adata.var, "regions": stacked(sets, n_sets)}
+    seconds = time_r("COCOA", tables)
     return seconds and seconds[0]
 
 
@@ -90,13 +89,39 @@ def cocoa_paper_against_r() -> Timing:
     return ours, few and (more - few) / (6 * 21) * len(sets) * 301, "R, extrapolated from 6 sets x 21 passes"
 
 
-def cocoa_paper(missing: float = 0, metric: str = "cov") -> Timing:
+def cocoa_paper(missing: float = 0, metric: str = "cov", covariates: Sequence[str] = ()) -> Timing:
     """Score 2,246 sets on 657 x 450,000 for 4 targets, with 300 permutations."""
     adata, sets = inputs.cocoa_paper(missing=missing)
-    ours = best_of(lambda: co.tl.cocoa(adata, sets, TARGETS, metric=metric, n_permutations=300, n_jobs=1), 2)
+    adata.obs[["e", "f"]] = np.random.default_rng(0).standard_normal((adata.n_obs, 2))
+    adata.obs["batch"] = pd.Categorical(np.arange(adata.n_obs) % 10)
+    options = {"metric": metric, "covariates": covariates, "n_permutations": 300, "n_jobs": 1}
+    ours = best_of(lambda: co.tl.cocoa(adata, sets, TARGETS, **options), 2)
     columns = np.ones((adata.n_obs, 1204), np.float32)
     with threadpool_limits(1):
         return ours, best_of(lambda: adata.X.T @ columns, 1), "bare matrix product"
+
+
+def cocoa_follow_up(tool: Callable[..., object], job: str) -> Timing:
+    """Follow up 20 sets of 13,000 regions on 450,000 loci, for 4 targets."""
+    adata, sets = inputs.cocoa_paper(n_sets=20)
+    co.tl.cocoa(adata, sets, TARGETS, n_permutations=0)
+    tables = {
+        "fcs": pd.DataFrame(adata.varm["cocoa"], columns=TARGETS),
+        "loci": adata.var,
+        "regions": stacked(sets, 20),
+    }
+    ours, theirs = best_of(lambda: tool(adata, sets)), time_r("COCOA", tables, job)
+    return ours, theirs and theirs[0], "R"
+
+
+def survival(n_features: int, n_samples: int) -> Timing:
+    """Fit Cox models of a feature and age, with tied times. Ours include both tests and the concordance."""
+    adata = inputs.survival(n_features, n_samples)
+    ours = best_of(lambda: co.tl.survival(adata, time="time", event="event", covariates="age", n_jobs=1))
+    count = min(n_features, 1000)
+    theirs = time_r("survival", {"features": adata[:, :count].to_df(), "patients": adata.obs})
+    peer = "R's coxph" + f", extrapolated from {count:,} features" * (count < n_features)
+    return ours, theirs and theirs[0] * n_features / count, peer
 
 
 def methylmix(n_features: int, n_tumours: int, r_features: int) -> Timing:
@@ -127,6 +152,9 @@ def iprofun_large() -> Timing:
 
 JOBS = {
     "cocoa": cocoa_small,
+    "cocoa-profile": partial(cocoa_follow_up, co.tl.cocoa_profile, "cocoa_profile"),
+    "cocoa-regions": partial(cocoa_follow_up, co.tl.cocoa_regions, "cocoa_regions"),
+    "survival": partial(survival, 1000, 500),
     "methylmix-250": partial(methylmix, 2000, 250, 40),
     "iprofun-ovarian": iprofun_ovarian,
 }
@@ -135,6 +163,8 @@ LARGE_JOBS = {
     "cocoa-paper": cocoa_paper,
     "cocoa-paper-pearson-gaps": partial(cocoa_paper, 0.01, "pearson"),
     "cocoa-paper-spearman": partial(cocoa_paper, 0, "spearman"),
+    "cocoa-paper-covariates": partial(cocoa_paper, 0.01, "cov", ("e", "f", "batch")),
+    "survival-large": partial(survival, 20_000, 5000),
     "methylmix-1000": partial(methylmix, 2000, 1000, 12),
     "methylmix-4291": partial(methylmix, 2000, 4291, 6),
     "iprofun-10000": iprofun_large,

@@ -44,6 +44,19 @@ def points(positions, chromosome="chr1", width=1):
     return pd.DataFrame({"chromosome": chromosome, "start": positions, "end": positions + width})
 
 
+def noise(n_samples=40, n_loci=3000, n_sets=20, set_size=100, seed=0):
+    """Loci 1 kb apart that share a sample effect, a target that is unrelated, and sets of random loci."""
+    rng = np.random.default_rng(seed)
+    values = rng.normal(size=(n_samples, n_loci)) + rng.normal(size=(n_samples, 1)) * rng.normal(0, 0.5, n_loci)
+    adata = assay(values, points(np.arange(n_loci) * 1000), y=rng.normal(size=n_samples))
+    members = {f"set{i}": rng.choice(n_loci, set_size, replace=False) for i in range(n_sets)}
+    return adata, co.RegionSets({name: points(loci * 1000, width=10) for name, loci in members.items()}), members
+
+
+def plant(adata, loci, size=1.0):
+    adata.X[:, loci] += size * adata.obs[["y"]].to_numpy()
+
+
 def rebuilt(mdata, change):
     """The same cohort with `change` applied to each modality."""
     assays = {name: change(modality.copy()) for name, modality in mdata.mod.items()}
@@ -55,6 +68,37 @@ def run_all(mdata, sets, **options):
     co.tl.methylmix(mdata, covariates="purity", **options)
     co.tl.iprofun(mdata, covariates=["age", "sex"], n_permutations=5, **options)
     return mdata
+
+
+def follow_up(mdata, sets, **options):
+    """Everything that builds on a COCOA result, and survival."""
+    names = ["polycomb_targets", "background_01"]
+    co.tl.cocoa(mdata, sets, ["age", "subtype"], covariates=["purity", "sex"], n_permutations=20, **options)
+    co.tl.cocoa_profile(mdata, sets, names, **options)
+    co.tl.cocoa_regions(mdata, sets, names)
+    co.tl.cocoa_signal(mdata, sets, names, **options)
+    features = ["subtype", *sorted(mdata["methylation"].var_names)[:45]]
+    co.tl.survival(mdata, features, time="time", event="event", covariates="age", cohort="sex", **options)
+    co.tl.association(mdata, features[1:], ["age", "sex", "subtype"], **options)
+    return mdata
+
+
+def follow_up_tables(mdata):
+    """Their results, in an order that does not depend on how the object is stored."""
+    model = {"feature": "subtype", "cohort": "male"}
+    loci, signal = co.get.cocoa_loci(mdata, "polycomb_targets", "age", n_loci=5), co.get.cocoa_signal(mdata)
+    return {
+        "cocoa": co.get.cocoa(mdata, metadata=True),
+        "profile": co.get.cocoa_profile(mdata),
+        "regions": co.get.cocoa_regions(mdata, targets="age"),
+        "loci": loci.to_df().rename(index=str, columns=str),
+        "signal": signal.to_df().join(signal.obs["mean_signal"]).rename(index=str, columns=str).sort_index(),
+        "survival": co.get.survival(mdata),
+        "terms": co.get.survival_terms(mdata, **model),
+        "groups": co.get.survival_groups(mdata, **model),
+        "curves": co.get.survival_curves(mdata, **model),
+        "association": co.get.association(mdata),
+    }
 
 
 def all_tables(mdata):
@@ -78,5 +122,6 @@ def assert_same_tables(left, right, *, rtol):
 def state(mdata):
     """What a failed call must leave as it was."""
     slots = ("uns", "varm", "obsm", "obs", "var")
-    keys = [[list(getattr(holder, slot)) for slot in slots] for holder in (mdata, *mdata.mod.values())]
-    return keys, [(list(own.layers), own.X.tobytes()) for own in mdata.mod.values()]
+    assays = list(mdata.mod.values()) if hasattr(mdata, "mod") else [mdata]
+    keys = [[list(getattr(holder, slot)) for slot in slots] for holder in (mdata, *assays)]
+    return keys, [(list(own.layers), own.X.tobytes()) for own in assays]

@@ -1,4 +1,4 @@
-"""The README's example and the notebook run as written."""
+"""The examples of the README, the docs and the notebook run as written."""
 
 import json
 import os
@@ -18,8 +18,17 @@ def run(code, folder):
     subprocess.run([sys.executable, "-c", code], cwd=folder, env=os.environ | {"MPLBACKEND": "Agg"}, check=True)
 
 
+def code_of(page):
+    return "\n".join(re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL))
+
+
+def test_the_papers_analyses_find_what_was_planted(tmp_path):
+    check = "assert top == 'polycomb_targets'; assert (co.get.association(signal)['padj'] < 0.01).all()"
+    run("\n".join([code_of("docs/cocoa.md"), check, code_of("docs/survival.md")]), tmp_path)
+
+
 def test_readme(tmp_path):
-    run(re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL)[1], tmp_path)
+    run(code_of("README.md"), tmp_path)
     assert co.get.iprofun(mudata.read_h5mu(tmp_path / "cohort.h5mu"))["cascade"].any()
 
 

@@ -70,6 +70,17 @@ def test_run_on_tables_gives_what_python_gives(command, files, mdata, tmp_path):
     assert "not updated: cocoa.tsv" in printed
 
 
+def test_cocoa_takes_a_saved_database_and_its_own_design(command, files, sets, tmp_path):
+    co.RegionSets(dict.fromkeys("ab", sets["polycomb_targets"])).save(tmp_path / "sets.arrow")
+    design = "--targets age --cocoa-covariates purity --strata sex --permutations 99 --no-preprocess"
+    status, printed = command(
+        f"run --methylation methylation.tsv --samples clinical.csv --region-sets sets.arrow {design} --out out"
+    )
+    assert (status, "age: 2 significant in 1 group of near-duplicates ('a')" in printed) == (0, True)
+    params = mudata.read_h5mu(tmp_path / "out/cohort.h5mu")["methylation"].uns["cocoa"]["params"]
+    assert (list(params["covariates"]), params["strata"]) == (["purity"], "sex")
+
+
 def test_keep_filters_samples(command, files, mdata):
     status, printed = command(f"run {files} --keep subtype=Basal subtype=luminal event=1 --permutations 0 --out out")
     assert status == 0

@@ -3,25 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assay, points
+from helpers import assay, noise, plant, points
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
 import cisomics as co
 from cisomics._stats.cocoa import tails
-
-
-def noise(n_samples=40, n_loci=3000, n_sets=20, set_size=100, seed=0):
-    """Loci 1 kb apart that share a sample effect, a target that is unrelated, and sets of random loci."""
-    rng = np.random.default_rng(seed)
-    values = rng.normal(size=(n_samples, n_loci)) + rng.normal(size=(n_samples, 1)) * rng.normal(0, 0.5, n_loci)
-    adata = assay(values, points(np.arange(n_loci) * 1000), y=rng.normal(size=n_samples))
-    members = {f"set{i}": rng.choice(n_loci, set_size, replace=False) for i in range(n_sets)}
-    return adata, co.RegionSets({name: points(loci * 1000, width=10) for name, loci in members.items()}), members
-
-
-def plant(adata, loci, size=1.0):
-    adata.X[:, loci] += size * adata.obs[["y"]].to_numpy()
 
 
 def test_null_pvalues_are_uniform_down_to_a_thousandth():

@@ -1,5 +1,7 @@
 """COCOA against the R package."""
 
+import re
+
 import numpy as np
 import pytest
 from helpers import DATA, REFERENCE, assay, needs_real_data, needs_reference, tsv
@@ -101,6 +103,49 @@ def test_brca_permutations(brca):
         if setting[-1]:  # for signed scores R counts one tail, and we count both
             counted = (expected["p_empirical_r"] * count + 1) / (count + 1)
             assert_allclose(table["pvalue_empirical"], counted, atol=1e-12)
+
+
+@needs_reference
+def test_brca_profiles(brca):
+    adata, sets, reference = brca
+    for (*setting, width, n_bins), expected in reference("profiles").groupby([*SETTING, "width", "n_bins"]):
+        run_as_r(adata, sets, *setting, n_permutations=0)
+        co.tl.cocoa_profile(adata, sets, width=width, n_bins=n_bins)
+        both = expected.merge(co.get.cocoa_profile(adata), "left", ["region_set", "target", "bin"])
+        assert_allclose(both["score"], both["value"], **TOLERANCE)
+
+
+def regions_as_r(adata, sets, variation, absolute):
+    metric = "regionMean" if variation == "cov" else "proportionWeightedMean"
+    run_as_r(adata, sets, variation, metric, absolute, n_permutations=0)
+    co.tl.cocoa_regions(adata, sets)
+
+
+def by_place(table):
+    table = table.rename(columns={"chrom": "chromosome"})
+    return table.sort_values(["region_set", *table.columns.intersection(["target"]), "chromosome", "start", "end"])
+
+
+@needs_reference
+def test_brca_region_quantiles(brca):
+    adata, sets, reference = brca
+    for setting, rows in reference("region_quantiles").groupby(["variation", "absolute"]):
+        regions_as_r(adata, sets, *setting)
+        ours, expected = by_place(co.get.cocoa_regions(adata, targets=rows["target"].unique())), by_place(rows)
+        assert_array_equal(ours[["start", "end"]], expected[["start", "end"]])
+        assert_allclose(ours["score"], expected["mean"], **TOLERANCE)
+        assert_allclose(ours["quantile"], expected["quantile"], rtol=0, atol=3 / adata.n_vars)
+
+
+@needs_reference
+@pytest.mark.parametrize("absolute", [True, False])
+def test_brca_top_regions(brca, absolute):
+    adata, sets, reference = brca
+    for (variation, targets), expected in reference("top_regions").groupby(["variation", "targets"]):
+        regions_as_r(adata, sets, variation, absolute)
+        ours = co.get.cocoa_top_regions(adata, targets=re.findall(r"PC\d", targets)).drop(columns="target")
+        columns = ["region_set", "chromosome", "start", "end"]
+        assert_array_equal(by_place(ours)[columns], by_place(expected)[columns])
 
 
 @needs_real_data

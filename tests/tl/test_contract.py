@@ -9,7 +9,7 @@ import mudata
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import DATA, all_tables, assert_same_tables, points, rebuilt, run_all, state
+from helpers import DATA, all_tables, assert_same_tables, follow_up, follow_up_tables, points, rebuilt, run_all, state
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
@@ -69,11 +69,28 @@ def test_results_come_back_whole(mdata, sets, tmp_path, store):
     assert anndata.read_h5ad(tmp_path / "dm.h5ad").n_obs == 70
 
 
-def test_stored_format_1_opens_whole():
+@pytest.mark.filterwarnings("ignore:::zarr", "ignore:::anndata", "ignore:.*zarr")
+def test_follow_ups_ignore_order_blocks_and_array_type_and_come_back_whole(mdata, sets, tmp_path, monkeypatch):
+    sets = co.RegionSets(sets, metadata=pd.DataFrame({"a/b": ["x/y", None], "size": [1, 2.5]}, list(sets)[:2]))
+    rng = np.random.default_rng(0)
+    other = rebuilt(mdata, lambda own: own[rng.permutation(own.n_obs)][:, rng.permutation(own.n_vars)].copy())
+    other["methylation"].X = sparse.csr_matrix(other["methylation"].X)
+    expected = follow_up_tables(follow_up(mdata, sets, n_jobs=1))
+    for store in ("h5mu", "zarr"):
+        getattr(mdata, f"write_{store}")(tmp_path / f"cohort.{store}")
+        back = getattr(mudata, f"read_{store}")(tmp_path / f"cohort.{store}")
+        assert_same_tables(follow_up_tables(back), expected, rtol=0)
+    monkeypatch.setattr(_blocks, "MAX_BLOCK_FEATURES", 37)
+    assert_same_tables(follow_up_tables(follow_up(other, sets, n_jobs=3)), expected, rtol=1e-7)
+
+
+@pytest.mark.parametrize(
+    ("name", "prefix", "read"), [("cohort", "", all_tables), ("followed", "followed_", follow_up_tables)]
+)
+def test_stored_format_1_opens_whole(name, prefix, read):
     """The file and its tables are frozen: never write them again."""
-    tables = all_tables(mudata.read_h5mu(DATA / "format1" / "cohort.h5mu"))
-    for name, table in tables.items():
-        expected = pd.read_csv(DATA / "format1" / f"{name}.tsv.gz", sep="\t", index_col=0)
+    for part, table in read(mudata.read_h5mu(DATA / "format1" / f"{name}.h5mu")).items():
+        expected = pd.read_csv(DATA / "format1" / f"{prefix}{part}.tsv.gz", sep="\t", index_col=0)
         assert len(expected)
         for column in expected:
             ours = table.rename(columns=str)[column]
@@ -178,6 +195,12 @@ BAD_INPUT = [
     ("cocoa", None, {"n_permutations": 10**9}, "from 0 to 100,000"),
     ("cocoa", None, {"permutations": np.zeros((2, 70), int)}, "exactly once"),
     ("cocoa", None, {"mask_obs": "sex"}, "True and False"),
+    ("cocoa", None, {"covariates": ["sex", "age"]}, "explain target 'age' wholly"),
+    ("cocoa", None, {"targets": "sample_type", "covariates": "purity"}, "does not vary among the samples that have"),
+    ("cocoa", None, {"covariates": "purity", "mask_obs": np.isin(np.arange(80), [20, 21, 22])}, "too few for 1 cov"),
+    ("cocoa", None, {"targets": None, "loadings": "PCs", "covariates": "age"}, "Loadings cannot be adjusted"),
+    ("cocoa", None, {"alternative": "less", "tail": "gamma"}, "`tail` must be one of"),
+    ("cocoa", None, {"min_jaccard": 50}, "`min_jaccard` must lie"),
     ("cocoa", None, {"key_added": "a/b"}, "key_added"),
     ("iprofun", renamed("protein", lambda names: "x" + names), {}, "no shared samples"),
     ("iprofun", var("phospho", "gene", lambda table: table.index), {}, "no shared genes.*'phospho'"),

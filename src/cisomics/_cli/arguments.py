@@ -113,8 +113,15 @@ _COHORT: dict[str, Options] = {
 }
 _METHOD_INPUTS: Options = {
     "covariates": _words("COLUMN", "for MethylMix and iProFun"),
-    "region_sets": {"nargs": "+", "type": Path, "metavar": "PATH", "help": "BED files or folders, for COCOA"},
+    "region_sets": {
+        "nargs": "+",
+        "type": Path,
+        "metavar": "PATH",
+        "help": "BED files, folders or a saved database, for COCOA",
+    },
     "targets": {"nargs": "+", "metavar": "NAME", "help": "COCOA's sample columns or embeddings (default: PC1 to PC4)"},
+    "cocoa_covariates": _words("COLUMN", "for COCOA"),
+    "strata": {"metavar": "COLUMN", "help": "groups within which COCOA shuffles the samples"},
     "min_regions": _count("to test a set (default: %(default)s)", 100),
     "no_normals": _flag("run MethylMix without a reference"),
 }
@@ -150,6 +157,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     commands["demo"].set_defaults(
         covariates=["age", "purity"], targets=["subtype", "age"], min_regions=100, no_normals=False, config=None
     )
+    commands["demo"].set_defaults(cocoa_covariates=[], strata=None)
     args = parser.parse_args(argv)
     command = commands[args.command]
     if args.config:

@@ -34,12 +34,15 @@ def _cocoa(mdata: MuData, sets: "co.RegionSets", mod: str, args: Namespace, opti
     if not (targets := args.targets or embeddings):
         co.tl.pca(mdata, _COMPONENTS, mod=mod, n_jobs=args.jobs)
         targets = ["X_pca"]
-    co.tl.cocoa(mdata, sets, targets, mod=mod, min_regions=args.min_regions, **options)
+    design = {"covariates": args.cocoa_covariates, "strata": args.strata, "min_regions": args.min_regions}
+    co.tl.cocoa(mdata, sets, targets, mod=mod, **design, **options)
     table = co.get.cocoa(mdata, mod=mod)
     lines = [f"COCOA on {mod}: {table.dropna(subset='pvalue')['region_set'].nunique():,} of {len(sets):,} sets tested"]
     for target, rows in table.groupby("target", sort=False):
-        hits = rows[rows["significant"]].sort_values("score", ascending=False)["region_set"]
-        lines.append(f"  {target}: {len(hits):,} significant" + (f" ({examples(hits)})" if len(hits) else ""))
+        hits = rows[rows["significant"]].sort_values("score", ascending=False)
+        best = hits["region_set"][~hits["group"].duplicated()]
+        groups = f" in {len(best):,} group{'s' * (len(best) > 1)} of near-duplicates" * (len(best) < len(hits))
+        lines.append(f"  {target}: {len(hits):,} significant{groups}" + (f" ({examples(best)})" if len(hits) else ""))
     return "\n".join(lines), {"cocoa" if mod == "methylation" else f"cocoa_{mod}": table}
 
 

@@ -1,11 +1,13 @@
 """The one place that reads an AnnData or MuData, and that knows where results are kept."""
 
+from cisomics._data.choosing import choose, keep
 from cisomics._data.cocoa import best_sets, long_metadata, ranked_scores, wide_metadata
 from cisomics._data.covariates import (
     as_names,
     check_groups,
     coded_terms,
     covariate_matrix,
+    numbers_or_groups,
     numbers_or_levels,
     strata_codes,
 )
@@ -55,7 +57,7 @@ from cisomics._data.samples import (
 from cisomics._data.survival import one_sample_a_patient, outcomes, patients_of, survival_events
 from cisomics._data.targets import MIN_SAMPLES, embedding, loading_table, phenotype_samples, target_table
 from cisomics._data.values import Range, check_assay, check_beta_values, check_shared_genes
-from cisomics._data.variables import Variables, cohorts, find_variables
+from cisomics._data.variables import Variables, cohorts, find_variables, labelled
 
 __all__ = [
     "MATCHING",
@@ -79,6 +81,7 @@ __all__ = [
     "check_key",
     "check_shared_genes",
     "check_unique_samples",
+    "choose",
     "coded_terms",
     "cohorts",
     "combine",
@@ -93,12 +96,15 @@ __all__ = [
     "for_modality",
     "holding_modality",
     "is_result",
+    "keep",
     "label_genome",
+    "labelled",
     "loading_table",
     "long_metadata",
     "mask_by_name",
     "modality",
     "normalise_sample_types",
+    "numbers_or_groups",
     "numbers_or_levels",
     "one_sample_a_patient",
     "outcomes",

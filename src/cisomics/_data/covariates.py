@@ -1,6 +1,6 @@
 """Sample columns as numbers."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -63,7 +63,7 @@ def check_groups(column: pd.Series) -> None:
 def covariate_matrix(mods: Sequence[Modality], names: Sequence[str], samples: pd.Index) -> pd.DataFrame:
     """Code the covariates as numbers, for those of the samples that have them all.
 
-    Each column comes from the first modality that can supply it. The terms are named by covariate and level.
+    Each column comes from the first modality that can supply it.
     """
     columns = {name: _first_column(mods, name).reindex(samples) for name in names}
     complete = pd.DataFrame(columns, index=samples).dropna()
@@ -75,20 +75,30 @@ def covariate_matrix(mods: Sequence[Modality], names: Sequence[str], samples: pd
         logger.info(
             "Leaving out %d samples of %s for missing covariates: %s.", len(samples) - len(complete), mods[0], counts
         )
-    parts = {name: coded_terms(complete[name]) for name in names}
-    terms = [(name, level) for name, part in parts.items() for level in part.columns]
-    values = np.hstack([np.empty((len(complete), 0)), *(part.to_numpy() for part in parts.values())])
-    return pd.DataFrame(values, complete.index, pd.MultiIndex.from_tuples(terms, names=["covariate", "level"]))
+    return coded_terms({name: numbers_or_groups(complete[name]) for name in names}, complete.index)
 
 
-def coded_terms(column: pd.Series) -> pd.DataFrame:
-    """Code a column for a regression: numbers as one term named "", and labels as a term for each but the first."""
-    column = numbers_or_levels(column)
-    if not isinstance(column.dtype, pd.CategoricalDtype):
-        return column.to_frame("")
-    check_groups(column)
-    terms = pd.get_dummies(column, drop_first=True, dtype=np.float64).rename(columns=str)
-    return terms.where(column.notna(), axis=0)
+def numbers_or_groups(column: pd.Series) -> pd.Series:
+    """Return a column as floats, or as a categorical that is no identifier."""
+    if isinstance((column := numbers_or_levels(column)).dtype, pd.CategoricalDtype):
+        check_groups(column)
+    return column
+
+
+def coded_terms(columns: Mapping[str, pd.Series], samples: pd.Index) -> pd.DataFrame:
+    """Code floats and categoricals for a regression, with a term for each level that occurs, against the first.
+
+    A term is named by its column, level and reference. For numbers, the last two are empty.
+    """
+    terms: dict[tuple[str, str, str], pd.Series] = {}
+    for name, whole in columns.items():
+        if isinstance((column := whole[samples]).dtype, pd.CategoricalDtype):
+            levels = column.cat.remove_unused_categories().cat.categories
+            terms |= {(name, str(own), str(levels[0])): (column == own).where(column.notna()) for own in levels[1:]}
+        else:
+            terms[name, "", ""] = column
+    values = np.array(list(terms.values()), np.float64).reshape(len(terms), len(samples)).T
+    return pd.DataFrame(values, samples, pd.MultiIndex.from_tuples(terms, names=["variable", "level", "reference"]))
 
 
 def _first_column(mods: Sequence[Modality], name: str) -> pd.Series:

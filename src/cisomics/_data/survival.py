@@ -23,7 +23,7 @@ _UNKNOWN = (
 def survival_events(status: pd.Series) -> pd.Series:
     """Code an event as 1 and its absence as 0. An unknown status is missing, and any other code is refused."""
     # cBioPortal puts the code before its meaning, as in "1:Recurred/Progressed".
-    words = _known_words(status).str.replace(r"^([01])(\.0+|\s*:.*)$", r"\1", regex=True)
+    words = _known_words(status).str.replace(r"^(\d+)(\.0+|\s*:.*)$", r"\1", regex=True)
     if len(unknown := words[~words.isin(_EVENTS)].unique()):
         msg = f"Column {status.name!r} has the codes {examples(unknown)}. Code death as 1 or 'Dead', else 0 or 'Alive'."
         raise ValueError(msg)

@@ -24,7 +24,7 @@ def target_table(mod: Modality, names: Sequence[str], *, mask: Mask, n_component
         if (components := embedding(mod, name, n_components)) is not None:
             parts.append(components.reindex(allowed))
         elif mod.find_column(name) is None:
-            known = [key for holder in mod.holders() for key in (*holder.obs.columns, *_embeddings(holder))]
+            known = [key for holder in mod.holders() for key in (*holder.obs.columns, *embedding_keys(holder))]
             msg = f"Target {name!r} is neither a column of `.obs` nor a key of `.obsm`. {suggest(name, known)}"
             raise KeyError(msg)
         else:
@@ -47,7 +47,7 @@ def target_table(mod: Modality, names: Sequence[str], *, mask: Mask, n_component
 
 def embedding(mod: Modality, key: str, n_components: int) -> pd.DataFrame | None:
     """Return samples x components, unless `key` is no key of `.obsm`, or is a sample column too."""
-    holder = next((holder for holder in mod.holders() if key in _embeddings(holder)), None)
+    holder = next((holder for holder in mod.holders() if key in embedding_keys(holder)), None)
     if holder is None or mod.find_column(key) is not None:
         return None
     return _components(holder.obsm[key], key, holder.obs_names, n_components).reindex(mod.samples)
@@ -73,7 +73,8 @@ def loading_table(mod: Modality, key: str, *, n_components: int) -> pd.DataFrame
     raise KeyError(msg)
 
 
-def _embeddings(holder: Any) -> list[str]:
+def embedding_keys(holder: Any) -> list[str]:
+    """List the keys of `.obsm`, without a MuData's own masks."""
     return [key for key in holder.obsm if key not in getattr(holder, "mod", ())]
 
 

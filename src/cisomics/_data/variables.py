@@ -10,7 +10,7 @@ from mudata import MuData
 
 from cisomics._data.covariates import as_names, check_groups
 from cisomics._data.modality import Data, Modality, check_unique_samples, modality
-from cisomics._data.targets import embedding
+from cisomics._data.targets import embedding, embedding_keys
 from cisomics._messages import examples, suggest
 from cisomics._types import Ints
 
@@ -70,16 +70,22 @@ def cohorts(mod: Modality, column: str | None, samples: pd.Index) -> dict[str | 
     """Split the samples by a column, leaving out those without a label. Without one, all are the cohort `None`."""
     if column is None:
         return {None: samples}
-    labels = mod.column(column)[samples].astype("category").cat.remove_unused_categories()
+    labels = labelled(mod, column, samples)
+    return {str(label): labels.index[labels == label] for label in labels.cat.categories}
+
+
+def labelled(mod: Modality, column: str, samples: pd.Index) -> pd.Series:
+    """Return the groups of those samples that have one."""
+    labels = mod.column(column)[samples].dropna().astype("category").cat.remove_unused_categories()
     check_groups(labels)
-    if not labels.notna().any():
-        msg = f"Column {column!r} is missing for all the {len(samples)} samples used, so there is no cohort."
+    if not len(labels):
+        msg = f"Column {column!r} is missing for all the {len(samples)} samples used, so it cannot group them."
         raise ValueError(msg)
-    return {str(label): samples[(labels == label).to_numpy()] for label in labels.cat.categories}
+    return labels
 
 
 def _sample_keys(mod: Modality) -> list[str]:
-    return [key for holder in mod.holders() for key in (*holder.obs.columns, *holder.obsm)]
+    return [key for holder in mod.holders() for key in (*holder.obs.columns, *embedding_keys(holder))]
 
 
 def _known(mod: Modality, names: pd.Index) -> np.ndarray:

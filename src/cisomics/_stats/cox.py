@@ -12,7 +12,8 @@ Ties = Literal["efron", "breslow"]
 Transform = Literal["km", "rank", "identity", "log"]
 
 SUMMARIES = ("n", "n_events", "loglik_null", "loglik_covariates", "loglik", "wald", "score", "concordance")
-_MOST_STEPS, _SETTLED = 60, 1e-10
+_MOST_STEPS = 60
+_SETTLED = 1e-9  # relative change of the log likelihood, as in R
 _COLLINEAR = 1e-9
 _STILL_MOVING = 1e-3  # in standard deviations of the term
 

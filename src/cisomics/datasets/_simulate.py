@@ -40,7 +40,7 @@ def simulate(
     n_samples
         Tumours, at least 20.
     n_genes
-        Genes, at least 20. Each has one to three promoter CpGs; about 12 times as many lie between genes.
+        Genes, at least 20. Each has one to three promoter CpGs; about 18 times as many lie between genes.
     n_normals
         Normal samples, which have methylation and mRNA.
     rng
@@ -222,7 +222,8 @@ def _distal_elements(
     level = logit(generator.beta(2, 1.5, n_elements).clip(0.05, 0.95)) + generator.normal(
         0, 0.3, (len(purity), n_elements)
     )
-    level += generator.normal(0, 0.15, purity.shape) * purity  # each tumour's genome-wide gain or loss
+    overall = generator.normal(0, 0.15, purity.shape) * purity  # each tumour's genome-wide gain or loss
+    level += overall
     for rows, drift in zip(planted, drifts, strict=True):
         level[:, rows] += drift * generator.uniform(0.3, 1, len(rows))
 
@@ -231,7 +232,16 @@ def _distal_elements(
     var = elements.iloc[element_of].assign(start=starts[element_of] + offsets, end=starts[element_of] + offsets + 1)
     values = expit(level[:, element_of] + generator.normal(0, 0.2, (len(purity), len(element_of))))
     sets = RegionSets({name: elements.iloc[np.sort(rows)] for name, rows in members.items()}, genome=_GENOME)
-    return _CpGs(values, var), sets
+    flanks = _flanks(generator.spawn(1)[0], elements, overall)
+    return _CpGs(np.hstack([values, flanks.beta]), pd.concat([var, flanks.var])), sets
+
+
+def _flanks(generator: np.random.Generator, elements: pd.DataFrame, overall: Floats) -> _CpGs:
+    """Put a lone CpG up to 7 kb from each element: in no set, and quicker to follow the genome-wide change."""
+    count = len(elements)
+    starts = elements["start"] + 200 + generator.choice([-1, 1], count) * generator.integers(350, 7000, count)
+    level = logit(generator.beta(4, 1.5, count).clip(0.05, 0.95)) + 1.5 * overall
+    return _CpGs(expit(level + generator.normal(0, 0.36, level.shape)), elements.assign(start=starts, end=starts + 1))
 
 
 def _outcomes(

@@ -3,7 +3,6 @@
 import pandas as pd
 
 from cisomics import _data
-from cisomics.get._choosing import keep
 
 
 def cocoa(
@@ -50,7 +49,7 @@ def cocoa(
         The set's size, and the sum of its weights when weighting by overlap.
     """
     _, result = _data.find_result(data, "cocoa", key, mod)
-    table = keep(_data.ranked_scores(result["scores"], result["params"]["min_regions"]), "target", target)
+    table = _data.keep(_data.ranked_scores(result["scores"], result["params"]["min_regions"]), "target", target)
     table = table.reset_index(drop=True)
     if not metadata:
         return table
@@ -76,7 +75,7 @@ def cocoa_null(data: _data.Data, target: str, *, mod: str | None = None, key: st
     """
     _, result = _data.find_result(data, "cocoa", key, mod)
     null = result["null_scores"][
-        :, keep(pd.DataFrame({"target": result["params"]["targets"]}), "target", [target]).index[0]
+        :, _data.keep(pd.DataFrame({"target": result["params"]["targets"]}), "target", [target]).index[0]
     ]
     names = _data.read_table(result["scores"].iloc[: len(null)])["region_set"]
     return pd.DataFrame(null, index=pd.Index(names), copy=True)

@@ -10,7 +10,6 @@ from anndata import AnnData
 
 from cisomics import _data
 from cisomics._messages import check_choice, check_count, check_fractions
-from cisomics.get._choosing import choose, keep
 
 Names = str | Sequence[str] | None
 _PLACE = ["region_set", "region", "chromosome", "start", "end"]
@@ -143,8 +142,13 @@ def cocoa_loci(
     if params["loadings"] is not None or "target_values" not in source:
         msg = "This result does not hold the samples' targets. Run `cisomics.tl.cocoa` again, with `targets`."
         raise ValueError(msg)
-    members = choose(result["loci"], "region_set", region_set, _advice(result))
-    chosen = choose(pd.DataFrame({"target": params["targets"]}), "target", target)
+    named = _data.choose(
+        pd.DataFrame({"region_set": result["params"]["region_sets"]}), "region_set", region_set, _advice(result)
+    )
+    if not len(members := result["loci"][result["loci"]["region_set"].isin(named["region_set"])]):
+        msg = f"Region set {named['region_set'].iloc[0]!r} holds no locus."
+        raise ValueError(msg)
+    chosen = _data.choose(pd.DataFrame({"target": params["targets"]}), "target", target)
     column = chosen.index[0]
     values = pd.Series(source["target_values"][:, column], params["samples"]).dropna()
     values = values[values.index.isin(signal.samples)].sort_index().sort_values(ascending=False, kind="stable")
@@ -205,8 +209,10 @@ def _advice(result: Mapping[str, Any]) -> str:
 
 def _rows(result: Mapping[str, Any], name: str, region_sets: Names, targets: Names) -> pd.DataFrame:
     # The parameters also name the sets that have no row.
-    keep(pd.DataFrame({"region_set": result["params"]["region_sets"]}), "region_set", region_sets, _advice(result))
-    keep(pd.DataFrame({"target": result["params"]["targets"]}), "target", targets)
+    _data.keep(
+        pd.DataFrame({"region_set": result["params"]["region_sets"]}), "region_set", region_sets, _advice(result)
+    )
+    _data.keep(pd.DataFrame({"target": result["params"]["targets"]}), "target", targets)
     table = result[name]
     for column, names in (("region_set", region_sets), ("target", targets)):
         table = table if names is None else table[table[column].isin(_data.as_names(names))]

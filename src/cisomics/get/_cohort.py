@@ -1,5 +1,8 @@
 """How a cohort was put together."""
 
+from collections.abc import Mapping
+
+import numpy as np
 import pandas as pd
 from mudata import MuData
 
@@ -61,3 +64,25 @@ def preprocessing(data: _data.Data) -> pd.DataFrame:
     assays = data.mod if isinstance(data, MuData) else {"": data}
     steps = [_data.recorded_steps(own).assign(modality=name) for name, own in assays.items()]
     return pd.concat(steps, ignore_index=True)[["modality", "step", "summary"]]
+
+
+def variance_explained(mdata: MuData) -> pd.DataFrame:
+    """Return the percentage of each modality's variance that each of MOFA's factors explains.
+
+    Parameters
+    ----------
+    mdata
+        A cohort that :func:`cisomics.tl.mofa` or `muon.tl.mofa` has run on.
+
+    Returns
+    -------
+    Factors x modalities. Where muon fitted several groups of samples, their mean.
+    """
+    if "mofa" not in mdata.uns:
+        msg = "There is no MOFA result. Run `cisomics.tl.mofa` first."
+        raise KeyError(msg)
+    variance = mdata.uns["mofa"].get("variance", {})
+    shares = {
+        name: np.mean(list(own.values()), axis=0) if isinstance(own, Mapping) else own for name, own in variance.items()
+    }
+    return pd.DataFrame(shares).rename(index=lambda place: f"Factor{place + 1}")

@@ -8,10 +8,9 @@ import pandas as pd
 
 from cisomics import _data
 from cisomics._stats import kaplan_meier
-from cisomics.get._choosing import choose
 
 _KEYS = ["place", "cohort"]
-_LEADING = ["feature", "level", "cohort", "hazard_ratio", "lower", "upper", "pvalue", "padj", "ph_pvalue"]
+_LEADING = ["feature", "level", "reference", "cohort", "hazard_ratio", "lower", "upper", "pvalue", "padj", "ph_pvalue"]
 
 
 def survival(data: _data.Data, *, mod: str | None = None, key: str = "survival") -> pd.DataFrame:
@@ -28,10 +27,11 @@ def survival(data: _data.Data, *, mod: str | None = None, key: str = "survival")
 
     Returns
     -------
-    A row for each feature and cohort; for a categorical feature, one for each `level` but the first.
+    A row for each feature and cohort; for a categorical feature, one for each `level` but the `reference`.
 
     `hazard_ratio`, `lower`, `upper`, `coef`, `se`
-        For a unit of the feature, with 95% limits; and its logarithm, with the standard error.
+        For a unit of the feature, or with `.attrs["standardize"]` a standard deviation, with 95% limits; and its
+        logarithm, with the standard error.
     `pvalue`, `padj`
         Wald's test, adjusted over all rows.
     `ph_pvalue`, `ph_global_pvalue`
@@ -52,6 +52,7 @@ def survival(data: _data.Data, *, mod: str | None = None, key: str = "survival")
     terms = _terms(result)
     models = _data.read_table(result["models"]).drop(columns="feature")
     table = terms[terms["variable"].isna()].merge(models, on=_KEYS, how="left").drop(columns=["variable", "place"])
+    table.attrs["standardize"] = result["params"]["standardize"]
     return table[[*_LEADING, *table.columns.drop(_LEADING)]]
 
 
@@ -131,12 +132,14 @@ def survival_curves(
     Returns
     -------
     A row for each `group` and `time`: `n_risk`, `n_event`, `n_censor`, `survival`, Greenwood's `se_log_survival`, and
-    the 95% limits `lower` and `upper` made from it.
+    the 95% limits `lower` and `upper` made from it. `.attrs["time"]` names the column of times.
     """
     _, result = _data.find_result(data, "survival", key, mod)
     groups = _one_model(_data.read_table(result["groups"]), feature, cohort)
     curves = zip(groups["group"], _curves(result, groups), strict=True)
-    return pd.concat([pd.DataFrame({"group": name} | own) for name, own in curves], ignore_index=True)
+    table = pd.concat([pd.DataFrame({"group": name} | own) for name, own in curves], ignore_index=True)
+    table.attrs["time"] = result["params"]["time"][0]
+    return table
 
 
 def association(data: _data.Data, *, mod: str | None = None, key: str = "association") -> pd.DataFrame:
@@ -164,7 +167,7 @@ def _terms(result: Mapping[str, Any]) -> pd.DataFrame:
 
 
 def _one_model(table: pd.DataFrame, feature: str | None, cohort: str | None) -> pd.DataFrame:
-    table = choose(choose(table, "feature", feature), "cohort", cohort)
+    table = _data.choose(_data.choose(table, "feature", feature), "cohort", cohort)
     return table[table["place"] == table["place"].iloc[0]].reset_index(drop=True)
 
 

@@ -8,13 +8,13 @@ import pandas as pd
 from mudata import MuData
 
 from cisomics import get
+from cisomics.pl import _style
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-# From Okabe and Ito's palette, which colour-blind readers can tell apart.
-_TYPE_COLORS = {"tumor": "#D55E00", "normal": "#0072B2", "control": "#009E73", "unknown": "#7F7F7F"}
-_MORE_COLORS = ("#E69F00", "#56B4E9", "#CC79A7", "#F0E442")
+_TYPE_COLORS = _style.TYPE_COLORS | {"unknown": "#7F7F7F"}
+_MORE_COLORS = (_style.ORANGE, _style.SKY, _style.PURPLE, _style.YELLOW)
 _BAR = 0.8
 _WIDE_ENOUGH = 0.035  # of all samples, for a group's count to fit above it
 
@@ -35,7 +35,6 @@ def sample_overlap(mdata: MuData, *, ax: "Axes | None" = None) -> "Axes":
     -------
     The axes.
     """
-    import matplotlib.pyplot as plt
     from matplotlib.patches import Patch
 
     table = get.sample_overlap(mdata)
@@ -47,8 +46,7 @@ def sample_overlap(mdata: MuData, *, ax: "Axes | None" = None) -> "Axes":
         for pattern, count in sorted(table[types == kind].value_counts().items(), key=lambda pair: _order(*pair))
     ]
     edges = np.cumsum([0, *(count for *_, count in groups)])
-    if ax is None:
-        _, ax = plt.subplots(figsize=(7.5, 1.6 + 0.35 * table.shape[1]), layout="constrained")
+    ax = _style.axes(ax, 7.5, 1.6 + 0.35 * table.shape[1])
     for row in range(table.shape[1]):
         own = [
             (start, count, kind) for start, (kind, pattern, count) in zip(edges, groups, strict=False) if pattern[row]
@@ -73,11 +71,10 @@ def sample_overlap(mdata: MuData, *, ax: "Axes | None" = None) -> "Axes":
     ax.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
     ax.set_title(f"{table.all(axis=1).sum():,} of {len(table):,} samples are in every modality", loc="left")
     ax.tick_params(axis="y", length=0)
-    ax.spines[["left", "right", "top"]].set_visible(False)
+    ax.spines["left"].set_visible(False)
     if list(colors) != ["unknown"]:
         keys = [Patch(color=color, label=f"{kind} ({(types == kind).sum():,})") for kind, color in colors.items()]
-        for text in ax.legend(handles=keys, loc="center left", bbox_to_anchor=(1, 0.5), frameon=False).get_texts():
-            text.set_parse_math(False)
+        _style.legend(ax, keys, loc="center left", bbox_to_anchor=(1, 0.5))
     return ax
 
 
@@ -88,7 +85,5 @@ def _order(pattern: tuple[bool, ...], count: int) -> tuple[int, int]:
 def _colors(mdata: MuData, types: pd.Series) -> dict[str, str]:
     others = sorted(set(types) - set(_TYPE_COLORS))
     colors = _TYPE_COLORS | dict(zip(others, cycle(_MORE_COLORS)))
-    if "sample_type_colors" in mdata.uns and "sample_type" in mdata.obs:
-        levels = mdata.obs["sample_type"].astype("category").cat.categories
-        colors |= dict(zip(levels, mdata.uns["sample_type_colors"], strict=False))
+    colors |= _style.stored_colors(mdata.obs.get("sample_type"), mdata.uns)
     return {kind: color for kind, color in colors.items() if (types == kind).any()}

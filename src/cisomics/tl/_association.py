@@ -81,7 +81,9 @@ def association(
     check_choice("correction", correction, CORRECTIONS)
     check_count("n_components", n_components, 1)
     names, workers = _data.as_names(phenotypes), count_workers(n_jobs)
-    check_count("the number of `phenotypes`", len(names), 1)
+    if not names:
+        msg = "`phenotypes` is empty. Name columns of `.obs`."
+        raise ValueError(msg)
     variables = _data.find_variables(data, features, mod, names + _data.as_names(cohort), n_components=n_components)
 
     tables, used = [], set()

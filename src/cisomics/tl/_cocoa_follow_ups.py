@@ -78,7 +78,7 @@ def cocoa_profile(
     >>> import cisomics as co
     >>> mdata, sets = co.datasets.simulate()
     >>> co.tl.cocoa(mdata, sets, "age", n_permutations=0)
-    >>> co.tl.cocoa_profile(mdata, sets, "polycomb_targets", width=42_000)
+    >>> co.tl.cocoa_profile(mdata, sets, "polycomb_targets")
     >>> profile = co.get.cocoa_profile(mdata)
     >>> float(profile.loc[profile["score"].idxmax(), "position"])
     0.0

@@ -26,7 +26,7 @@ def as_region_sets(region_sets: Any) -> RegionSets:
     """Wrap a plain mapping, and refuse an empty one."""
     sets = region_sets if isinstance(region_sets, RegionSets) else RegionSets(region_sets)
     if not len(sets):
-        msg = "`region_sets` is empty. Read some with `cisomics.io.read_region_sets`."
+        msg = "`region_sets` is empty, or none of them is chosen. Read some with `cisomics.io.read_region_sets`."
         raise ValueError(msg)
     return sets
 

@@ -1,7 +1,7 @@
 """The survival tool."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import get_args
 
 import numpy as np
@@ -62,7 +62,7 @@ def survival(
     cohort
         A column of `.obs`, such as the cancer type: fit each of its groups apart.
     standardize
-        Give hazard ratios for a standard deviation of a numeric feature within the cohort, not for a unit.
+        Give the hazard ratios of numbers for a standard deviation within the cohort, not for a unit.
     quantiles
         Into how many groups of equal size a numeric feature is cut. By default two, but up to five distinct values
         are each a group. Equal values stay together.
@@ -125,6 +125,8 @@ def survival(
         raise ValueError(msg)
 
     cohorts = _cohorts(signal, outcomes, adjusting, strata, cohort)
+    typed = {name: _data.numbers_or_groups(own[outcomes.index]) for name, own in variables.columns.items()}
+    variables = replace(variables, columns=typed)
     with single_threaded_blas():
         fitted = [Tables.join(list(_fit(variables, own, settings, layer, workers))) for own in cohorts]
     models, terms, groups = (
@@ -156,16 +158,26 @@ def _cohorts(
 ) -> list[Cohort]:
     cohorts, samples = [], outcomes.index
     if strata is not None:
-        samples = samples[signal.column(strata)[samples].notna().to_numpy()]
-        check_count(f"the number of patients with {strata!r}", len(samples), 1)
+        samples = _data.labelled(signal, strata, samples).index
     codes = pd.Series(_data.strata_codes(signal, strata, samples), samples)
+    columns = {name: _data.numbers_or_groups(signal.column(name)[samples]) for name in covariates}
     for label, members in _data.cohorts(signal, column, samples).items():
-        available = [name for name in covariates if column is None or signal.column(name)[members].notna().any()]
-        if len(available) < len(covariates):
-            warn(f"Cohort {label!r} has no values of {examples(set(covariates) - set(available))}, and does without.")
-        design = _data.covariate_matrix([signal], available, members)
-        patients = _data.one_sample_a_patient(signal, design.index)
-        cohorts.append(Cohort(label, outcomes.loc[patients], design.loc[patients], codes[patients].to_numpy()))
+        available = {name: own for name, own in columns.items() if own[members].notna().any() or own.isna().all()}
+        if len(available) < len(columns):
+            warn(f"Cohort {label!r} has no values of {examples(sorted(columns.keys() - available))}, and does without.")
+        complete = pd.DataFrame(available, members).dropna().index
+        if len(complete) < len(members):
+            logger.info(
+                "Leaving out %d of %d samples for missing covariates.", len(members) - len(complete), len(members)
+            )
+        if len(patients := _data.one_sample_a_patient(signal, complete)):
+            design = _data.coded_terms(available, patients)
+            cohorts.append(Cohort(label, outcomes.loc[patients], design, codes[patients].to_numpy()))
+        elif column is not None:
+            warn(f"Cohort {label!r} is left out: none of its patients has every covariate.")
+    if not cohorts:
+        msg = f"None of the {len(samples)} samples with survival data has every covariate ({examples(covariates, 8)})."
+        raise ValueError(msg)
     return cohorts
 
 

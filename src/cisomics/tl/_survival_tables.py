@@ -2,17 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
 from cisomics import _data
-from cisomics._messages import check_count
 from cisomics._stats import cox
 from cisomics._stats.kaplan_meier import log_rank
-from cisomics._stats.ranks import midranks
 from cisomics._types import Floats, Ints
 
 MOST_GROUPS = 100
@@ -59,20 +57,22 @@ class Tables:
         """Fit features x patients."""
         values = np.where(np.isfinite(values), values, np.nan)
         membership, labels = _groups(values, settings)
-        if settings.standardize:
-            spread = np.ma.masked_invalid(values).std(axis=1, ddof=1).filled(0)
-            values = values / np.where(spread > 0, spread, 1)[:, None]
-        return cls._fitted(places, values[:, None], [""], membership, labels, cohort, settings)
+        values = _standardised(values) if settings.standardize else values
+        return cls._fitted(places, values[:, None], [("", "")], membership, labels, cohort, settings)
 
     @classmethod
     def of_labels(cls, places: Ints, column: pd.Series, cohort: Cohort, settings: Settings) -> Self:
         """Fit one categorical column."""
         levels = list(map(str, column.cat.categories))
-        terms = _data.coded_terms(column) if len(levels) > 1 else column.cat.codes.where(column.notna()).to_frame("")
-        check_count(f"the number of labels in {column.name!r}", len(levels), 0, MOST_GROUPS)
+        # With one label there is nothing to compare, which a constant says.
+        fitted = column if len(levels) > 1 else 1.0 * column.cat.codes.where(column.notna())
+        terms = _data.coded_terms({"": fitted}, column.index)
+        if len(levels) > MOST_GROUPS:
+            msg = f"Column {column.name!r} has {len(levels):,} labels, and the limit is {MOST_GROUPS}. Join some."
+            raise ValueError(msg)
         membership, labels = column.cat.codes.to_numpy(np.int8)[None], np.array([levels or [""]], dtype=object)
         values = terms.to_numpy(np.float64).T[None]
-        return cls._fitted(places, values, list(terms.columns), membership, labels, cohort, settings)
+        return cls._fitted(places, values, list(terms.columns.droplevel(0)), membership, labels, cohort, settings)
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
@@ -89,16 +89,20 @@ class Tables:
         cls,
         places: Ints,
         values: Floats,
-        levels: list[str],
+        levels: list[Any],
         membership: Ints,
         labels: np.ndarray,
         cohort: Cohort,
         settings: Settings,
     ) -> Self:
-        terms = np.array([*cohort.covariates.columns, *((None, level) for level in levels)], dtype=object)
+        terms = np.array([*cohort.covariates.columns, *((None, *pair) for pair in levels)], dtype=object)
         variable_of = pd.factorize(terms[:, 0], use_na_sentinel=False)[0]
         options = {"ties": settings.ties, "transform": settings.ph_transform}
-        fits = cox.fit(values, cohort.covariates.to_numpy(), variable_of, *cohort.arrays, **options)  # type: ignore[arg-type]
+        covariates = cohort.covariates.to_numpy(copy=True)
+        if settings.standardize:
+            is_number = terms[: covariates.shape[1], 1] == ""
+            covariates[:, is_number] = _standardised(covariates[:, is_number].T).T
+        fits = cox.fit(values, covariates, variable_of, *cohort.arrays, **options)  # type: ignore[arg-type]
         summaries = dict(zip(cox.SUMMARIES, fits.summaries.T, strict=True))
         is_own = variable_of == variable_of[-1]
         gain = 2 * (summaries["loglik"] - summaries["loglik_covariates"])
@@ -116,18 +120,21 @@ class Tables:
         se = np.where(fits.unbounded, np.inf, fits.se)
         pvalue = np.where(fits.unbounded, np.nan, 2 * special.ndtr(-np.abs(fits.coef / se)))
         pvalue = np.where(fits.unbounded & is_own & (is_own.sum() == 1), by_ratio[:, None], pvalue)
-        reasons = np.array([None, "constant, or explained by the covariates", "no events"], dtype=object)
+        reasons = np.array([None, "constant, or explained by the covariates", "no events", "no values"], dtype=object)
         by_term = {
             "place": places[:, None],
             "variable": terms[:, 0],
-            "level": np.where(terms[:, 1] == "", None, terms[:, 1]),  # type: ignore[call-overload]
+            "level": np.where(terms[:, 1] == "", np.nan, terms[:, 1]),
+            "reference": np.where(terms[:, 2] == "", np.nan, terms[:, 2]),
             "coef": fits.coef,
             "se": se,
             "pvalue": pvalue,
             "ph_chisq": fits.ph_chisq[:, variable_of],
             "ph_pvalue": np.where(fits.unbounded, np.nan, ph_pvalue[:, variable_of]),
             "converged": np.isfinite(fits.coef) & ~fits.unbounded,
-            "skipped": reasons[np.isnan(fits.coef) * (1 + (summaries["n_events"] == 0))[:, None]],
+            "skipped": reasons[
+                np.isnan(fits.coef) * (1 + (summaries["n_events"] == 0) + (summaries["n"] == 0))[:, None]
+            ],
         }
         is_member = membership[:, None] == np.arange(expected.shape[1])[:, None]
         by_group = {
@@ -142,6 +149,12 @@ class Tables:
         return cls(models, _long(by_term), groups[groups["n"] > 0], membership)
 
 
+def _standardised(rows: Floats) -> Floats:
+    """Divide each row that varies by its standard deviation."""
+    spread = np.ma.masked_invalid(rows).std(axis=1, ddof=1).filled(0)
+    return rows / np.where(spread > 0, spread, 1)[:, None]
+
+
 def _long(columns: dict[str, np.ndarray]) -> pd.DataFrame:
     return pd.DataFrame(dict(zip(columns, map(np.ravel, np.broadcast_arrays(*columns.values())), strict=True)))
 
@@ -152,15 +165,19 @@ def _chisq_pvalue(statistic: Floats, df: np.ndarray) -> Floats:
 
 def _groups(values: Floats, settings: Settings) -> tuple[Ints, np.ndarray]:
     """Return features x patients of groups, from 0 and -1 for none, and features x groups of their labels."""
-    count, ranks, is_known = settings.quantiles or 2, midranks(values), ~np.isnan(values)
-    # As in `pandas.qcut`, a value on a cut belongs to the lower group.
-    shares = (ranks - 1) / np.maximum(is_known.sum(axis=1, keepdims=True) - 1, 1)
-    membership = np.where(is_known, np.ceil(shares * count - 1e-9).clip(1) - 1, -1).astype(np.int8)
-    names = ["low", "high"] if count == 2 else [f"Q{group + 1}" for group in range(count)]
+    count, ordered, is_known = settings.quantiles or 2, np.sort(values, axis=1), ~np.isnan(values)
+    last = np.maximum(is_known.sum(axis=1, keepdims=True) - 1, 0)
+    cuts = np.take_along_axis(ordered, last * np.arange(1, count + 1) // count, axis=1)
+    # As in `pandas.qcut`, a value on a cut belongs to the lower group, unless that would leave the highest empty.
+    membership = (values[:, None] > cuts[:, :-1, None]).sum(axis=1, dtype=np.int8)
+    membership[values == cuts[:, -1:]], membership[~is_known] = count - 1, -1
+    names = (
+        ["low", "high"] if count == 2 else ["Q1 (low)", *(f"Q{group}" for group in range(2, count)), f"Q{count} (high)"]
+    )
     labels = np.full((len(values), max(count, _FEW_VALUES)), None, dtype=object)
     labels[:, :count] = names
     if settings.quantiles is None:
-        n_distinct = (np.diff(np.sort(values, axis=1), axis=1) > 0).sum(axis=1) + 1
+        n_distinct = (np.diff(ordered, axis=1) > 0).sum(axis=1) + 1
         for row in np.flatnonzero(n_distinct <= _FEW_VALUES):
             distinct, membership[row, is_known[row]] = np.unique(values[row, is_known[row]], return_inverse=True)
             spellings = ([f"{value:.{digits}g}" for value in distinct] for digits in (3, 6, 17))

@@ -1,6 +1,7 @@
 """What a locus's value owes to its setting, such as the density of its neighbours, and not to any region set."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 from numba import njit
@@ -23,7 +24,7 @@ class Background:
     def __init__(self, index: LocusIndex, others: Sequence[np.ndarray]) -> None:
         # In a short genome, the density over a wide window would name the place itself.
         radii = [radius for radius in _RADII if radius <= max(_ALWAYS_UP_TO, index.span / (2 * _MIN_WINDOWS))]
-        traits = [*index.densities(radii), index.widths, *others]
+        traits = chain(index.densities(radii), [index.widths], others)
         levels = [np.zeros(len(index.order), np.uint8), *(own for own in map(_levels, traits) if own.any())]
         self._levels = np.stack(levels, axis=1)
         self._inverse = np.linalg.pinv(_count_pairs(self._levels), 1e-11, hermitian=True)

@@ -1,4 +1,4 @@
-"""Sets that cover nearly the same loci, found by min-hashing (Li, Owen and Zhang 2012)."""
+"""Sets that cover nearly the same loci, found by min-hashing."""
 
 from collections.abc import Sequence
 

@@ -54,7 +54,7 @@ class Targets:
         """Return one target in each of the orders.
 
         Shuffled residuals gain a chance share of the covariates, which the observed ones lack, so it is taken out
-        again and the length restored (Dekker, Krackhardt and Snijders 2007).
+        again and the length restored.
         """
         values = self.residuals[target][orders]
         if not self.is_adjusted:

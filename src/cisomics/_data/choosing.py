@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from cisomics import _data
+from cisomics._data.covariates import as_names
 from cisomics._messages import examples, suggest
 
 
@@ -12,7 +12,7 @@ def keep(table: pd.DataFrame, column: str, names: str | Iterable[str] | None, ad
     """Keep the rows of these names, or all. Refuse a name that the table lacks."""
     if names is None:
         return table
-    wanted = list(map(str, _data.as_names(names)))
+    wanted = list(map(str, as_names(names)))
     known = list(table[column].dropna().unique())
     if absent := [name for name in wanted if name not in known]:
         msg = f"The result has no {column.replace('_', ' ')} {absent[0]!r}. {suggest(absent[0], known)}{advice}"
