@@ -101,8 +101,8 @@ def cocoa_paper(missing: float = 0, metric: str = "cov", covariates: Sequence[st
         return ours, best_of(lambda: adata.X.T @ columns, 1), "bare matrix product"
 
 
-def cocoa_follow_up(tool: Callable[..., object], job: str) -> Timing:
-    """Follow up 20 sets of 13,000 regions on 450,000 loci, for 4 targets."""
+def cocoa_follow_up(tool: Callable[..., object], package: str) -> Timing:
+    """Follow up 20 sets of 13,000 regions on 450,000 loci, for 4 targets. R's profiles also need MIRA."""
     adata, sets = inputs.cocoa_paper(n_sets=20)
     co.tl.cocoa(adata, sets, TARGETS, n_permutations=0)
     tables = {
@@ -110,7 +110,7 @@ def cocoa_follow_up(tool: Callable[..., object], job: str) -> Timing:
         "loci": adata.var,
         "regions": stacked(sets, 20),
     }
-    ours, theirs = best_of(lambda: tool(adata, sets)), time_r("COCOA", tables, job)
+    ours, theirs = best_of(lambda: tool(adata, sets)), time_r(package, tables, tool.__name__)
     return ours, theirs and theirs[0], "R"
 
 
@@ -152,8 +152,8 @@ def iprofun_large() -> Timing:
 
 JOBS = {
     "cocoa": cocoa_small,
-    "cocoa-profile": partial(cocoa_follow_up, co.tl.cocoa_profile, "cocoa_profile"),
-    "cocoa-regions": partial(cocoa_follow_up, co.tl.cocoa_regions, "cocoa_regions"),
+    "cocoa-profile": partial(cocoa_follow_up, co.tl.cocoa_profile, "MIRA"),
+    "cocoa-regions": partial(cocoa_follow_up, co.tl.cocoa_regions, "COCOA"),
     "survival": partial(survival, 1000, 500),
     "methylmix-250": partial(methylmix, 2000, 250, 40),
     "iprofun-ovarian": iprofun_ovarian,

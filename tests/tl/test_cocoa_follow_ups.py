@@ -7,6 +7,7 @@ from helpers import assay, noise, plant, points
 from numpy.testing import assert_allclose, assert_array_equal
 
 import cisomics as co
+from cisomics._stats.cocoa import follow_ups
 
 
 def crowded(seed, width=1):
@@ -104,9 +105,12 @@ def test_loci_are_the_top_n_with_samples_in_order_of_the_target():
     assert_array_equal(top.X, adata[adata.obs["y"].sort_values(ascending=False).index, top.var_names].X)
 
 
+@pytest.mark.parametrize("gap", [np.nan, 0.5])
 @pytest.mark.parametrize("width", [1, 30])
-def test_a_samples_signal_is_the_mean_of_the_regions_that_it_has(width):
+def test_a_samples_signal_is_the_mean_of_the_regions_that_it_has(width, gap, monkeypatch):
+    monkeypatch.setattr(follow_ups, "_SIGNAL_CELLS", 1)  # two passes
     adata, sets = crowded(2, width)
+    adata.X[np.isnan(adata.X)] = gap
     with pytest.warns(UserWarning, match="1 of 2 sets hold no locus"):
         co.tl.cocoa_signal(adata, sets | {"none": points([5], "chr9")})
     weights, values = np.array([shares(adata, row.start, row.end) for row in sets["set"].itertuples()]), adata.to_df()

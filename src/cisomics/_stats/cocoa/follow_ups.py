@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from numba import njit
 
-from cisomics._blocks import Matrix, run, spans
+from cisomics._blocks import CACHED_FEATURES, Matrix, run, spans
 from cisomics._genome import Intervals
 from cisomics._genome.overlap import LocusIndex, Overlap
-from cisomics._stats.cocoa.scores import SCORERS, Aggregate, Weighting, row_numbers
+from cisomics._stats.cocoa.scores import SCORERS, Aggregate, MeanScorer, Weighting, row_numbers
 from cisomics._stats.cocoa.sums import Rows
 from cisomics._types import Floats, Ints
 
-_SIGNAL_CELLS, _MOST_SAMPLES_A_PASS = 1 << 25, 256
+_SIGNAL_CELLS = 1 << 26
 
 
 def profile(
@@ -68,24 +68,30 @@ def quantiles_among(values: Floats, means: Floats) -> Floats:
 def sample_means(matrix: Matrix, overlaps: Sequence[Overlap], weighting: Weighting, *, n_jobs: int) -> Floats:
     """Return samples x sets of the mean signal, over the loci and regions that each sample has values for."""
     means = np.full((matrix.shape[0], len(overlaps)), np.nan)
-    is_covered = np.zeros(matrix.shape[1], bool)
-    for overlap in overlaps:
-        is_covered[overlap.loci] = True
-    if not len(loci := np.flatnonzero(is_covered)):
+    if not (covered := [position for position, overlap in enumerate(overlaps) if len(overlap.loci)]):
         return means
-    numbers = row_numbers(loci)
+    overlaps = [overlaps[position] for position in covered]
+    describe = partial(MeanScorer.describe, weighting=weighting)
+    scorer = MeanScorer(list(run(describe, overlaps, n_jobs=n_jobs, label="COCOA weights")))
+    numbers = row_numbers(loci := scorer.loci())
 
-    def work(overlap: Overlap, values: Floats) -> Floats:
+    def around_gaps(overlap: Overlap, values: Floats) -> Floats:
         offsets = overlap.offsets if weighting == "region" else overlap.offsets[[0, -1]]
         return _means_of_groups(offsets, numbers[overlap.loci], _pair_weights(overlap, weighting), values, True)[0]  # noqa: FBT003
 
-    for samples in spans(len(means), int(np.clip(_SIGNAL_CELLS // len(loci) // 16 * 16, 16, _MOST_SAMPLES_A_PASS))):
+    for samples in spans(len(means), max(16, _SIGNAL_CELLS // len(loci) // 16 * 16)):
         part = matrix.select(rows=samples, columns=loci)
         values = np.empty(part.shape[::-1], part.dtype)
-        for block, span in part.map(lambda *read: read, n_jobs=n_jobs, label="Reading loci"):
+        for block, span in part.map(lambda *read: read, n_jobs=n_jobs, label="Reading loci", width=CACHED_FEATURES):
             values[span] = block.T
-        found = run(partial(work, values=values), overlaps, n_jobs=n_jobs, label="COCOA signal")
-        means[samples] = np.column_stack(list(found))
+        found = scorer.score(Rows(values.ravel(), numbers * values.shape[1], values.shape[1]), n_jobs=n_jobs)
+        # A gap changes the weights for its sample alone, so the sets that met one are averaged region by region.
+        gapped = np.flatnonzero(~np.isfinite(found).all(axis=1))
+        again = run(
+            partial(around_gaps, values=values), [overlaps[own] for own in gapped], n_jobs=n_jobs, label="COCOA signal"
+        )
+        found[gapped] = np.reshape(list(again), (len(gapped), found.shape[1]))
+        means[samples, covered] = found.T
     return means
 
 
@@ -100,15 +106,22 @@ def _means_of_groups(offsets: Ints, rows: Ints, weights: Floats, values: Floats,
     totals = np.zeros((1 if pooled else n_groups, width))
     counts, sums, seen = np.zeros(totals.shape), np.zeros(width), np.zeros(width)
     for group in range(n_groups):
-        for at in range(offsets[group], offsets[group + 1]):
-            row, weight = values[rows[at]], weights[at]
+        place, first, stop = 0 if pooled else group, offsets[group], offsets[group + 1]
+        if stop == first + 1:  # most regions of an array, which need no division
+            row = rows[first]
             for column in range(width):
-                is_finite = abs(row[column]) < np.inf
-                sums[column] += weight * row[column] if is_finite else 0.0
+                is_finite = abs(values[row, column]) < np.inf
+                totals[place, column] += values[row, column] if is_finite else 0.0
+                counts[place, column] += 1.0 if is_finite else 0.0
+            continue
+        for at in range(first, stop):
+            row, weight = rows[at], weights[at]
+            for column in range(width):
+                is_finite = abs(values[row, column]) < np.inf
+                sums[column] += weight * values[row, column] if is_finite else 0.0
                 seen[column] += weight if is_finite else 0.0
-        total, count = totals[0 if pooled else group], counts[0 if pooled else group]
         for column in range(width):
-            total[column] += sums[column] / max(seen[column], 1e-300)
-            count[column] += 1.0 if seen[column] > 0 else 0.0
+            totals[place, column] += sums[column] / max(seen[column], 1e-300)
+            counts[place, column] += 1.0 if seen[column] > 0 else 0.0
             sums[column], seen[column] = 0.0, 0.0
     return totals / counts
