@@ -161,6 +161,14 @@ def test_loci_that_only_vary_more_are_not_specific():
     assert (run(adata, sets, "null", n_permutations=1)["pvalue_specific"] < 0.05).mean() < 0.2
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_set_of_every_locus_is_not_specific(dtype):
+    adata, _, _ = noise()
+    adata.X = adata.X.astype(dtype)
+    adata.obsm["null"] = np.random.default_rng(1).normal(size=(40, 10))
+    assert (run(adata, {"all": adata.var}, "null", n_permutations=1)["pvalue_specific"] == 1).all()
+
+
 @pytest.mark.parametrize("n_loci", [1, 2, 5])
 def test_a_tiny_genome_is_never_specific(n_loci):
     adata, sets, _ = noise(n_loci=n_loci, set_size=min(n_loci, 2), n_sets=2)

@@ -3,6 +3,7 @@
 import inspect
 import subprocess
 import sys
+from functools import partial
 
 import anndata
 import mudata
@@ -222,6 +223,30 @@ def test_bad_input_names_its_cause_and_changes_nothing(mdata, sets, tool, spoil,
     with pytest.raises((ValueError, KeyError), match=message):
         TOOLS[tool](mdata, sets, **options)
     assert state(mdata) == before
+
+
+@pytest.mark.parametrize("slip", ["stage ii", "Stage  II ", "Stage II.", "Stage \uff29\uff29"])
+def test_one_group_spelled_in_two_ways_is_refused_everywhere(mdata, sets, slip):
+    mdata.obs["stage"] = np.resize(["Stage I", "Stage II", slip], mdata.n_obs)
+    calls = [
+        *(
+            partial(co.tl.cocoa, mdata, sets, **{"targets": "age", role: "stage"})
+            for role in ("targets", "covariates", "strata")
+        ),
+        *(
+            partial(co.tl.survival, mdata, time="time", event="event", **{role: "stage"})
+            for role in ("features", "covariates", "strata", "cohort")
+        ),
+        partial(co.tl.association, mdata, "age", "stage"),
+        partial(co.tl.methylmix, mdata, covariates="stage"),
+        partial(co.tl.iprofun, mdata, covariates="stage"),
+        partial(co.pp.combat, mdata, "stage"),
+    ]
+    for call in calls:
+        with pytest.raises(ValueError, match="Spell them alike"):
+            call()
+    mdata.obs["genotype"] = np.resize(["AA", "Aa", "aa"], mdata.n_obs)
+    co.tl.association(mdata, "age", "genotype")
 
 
 def test_sets_of_unknown_build_and_repeated_samples_are_refused(mdata):

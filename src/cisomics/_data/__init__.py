@@ -5,6 +5,7 @@ from cisomics._data.cocoa import best_sets, long_metadata, ranked_scores, wide_m
 from cisomics._data.covariates import (
     as_names,
     check_groups,
+    check_spelling,
     coded_terms,
     covariate_matrix,
     numbers_or_groups,
@@ -80,6 +81,7 @@ __all__ = [
     "check_groups",
     "check_key",
     "check_shared_genes",
+    "check_spelling",
     "check_unique_samples",
     "choose",
     "coded_terms",

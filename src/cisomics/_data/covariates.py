@@ -1,6 +1,7 @@
 """Sample columns as numbers."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -51,11 +52,25 @@ def _mostly_numbers_as_text(column: pd.Series) -> bool:
 
 
 def check_groups(column: pd.Series) -> None:
-    """Refuse a categorical that is an identifier rather than a grouping."""
+    """Refuse a categorical that is an identifier rather than a grouping, or that spells one group in two ways."""
     if (n_levels := len(column.cat.categories)) > max(2, 0.8 * column.notna().sum()):
         msg = (
             f"Column {column.name!r} has {n_levels} different labels for {column.notna().sum()} samples "
             f"({examples(column.cat.categories)}), so it cannot group them. Use numbers, or fewer groups."
+        )
+        raise ValueError(msg)
+    check_spelling(column)
+
+
+def check_spelling(column: pd.Series) -> None:
+    """Refuse labels that differ only in letter case, spaces, a last full stop or Unicode form."""
+    labels = pd.Series([label for label in column.dropna().unique() if isinstance(label, str)], dtype=object)
+    plain = labels.map(lambda label: " ".join(normalize("NFKC", label).casefold().rstrip(". ").split()))
+    # Where nothing else tells the labels apart, as for genotypes AA, Aa and aa, the case is meant.
+    if (is_repeat := plain.duplicated()).any() and not is_repeat[1:].all():
+        msg = (
+            f"Column {column.name!r} has the labels {examples(labels[plain == plain[is_repeat].iloc[0]])}, which would "
+            "be different groups. Spell them alike or, if they do differ, rename one."
         )
         raise ValueError(msg)
 

@@ -11,7 +11,7 @@ from mudata import MuData
 from cisomics._data.covariates import as_names, check_groups
 from cisomics._data.modality import Data, Modality, check_unique_samples, modality
 from cisomics._data.targets import embedding, embedding_keys
-from cisomics._messages import examples, suggest
+from cisomics._messages import examples, logger, suggest
 from cisomics._types import Ints
 
 
@@ -81,6 +81,8 @@ def labelled(mod: Modality, column: str, samples: pd.Index) -> pd.Series:
     if not len(labels):
         msg = f"Column {column!r} is missing for all the {len(samples)} samples used, so it cannot group them."
         raise ValueError(msg)
+    if len(labels) < len(samples):
+        logger.info("Leaving out %d of %d samples for a missing %r.", len(samples) - len(labels), len(samples), column)
     return labels
 
 

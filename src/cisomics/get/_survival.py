@@ -1,4 +1,4 @@
-"""Results of the survival and association tools."""
+"""The survival tool's results."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -140,23 +140,6 @@ def survival_curves(
     table = pd.concat([pd.DataFrame({"group": name} | own) for name, own in curves], ignore_index=True)
     table.attrs["time"] = result["params"]["time"][0]
     return table
-
-
-def association(data: _data.Data, *, mod: str | None = None, key: str = "association") -> pd.DataFrame:
-    """Return the tests of :func:`cisomics.tl.association`.
-
-    Parameters
-    ----------
-    data, mod, key
-        As for :func:`cisomics.get.survival`.
-
-    Returns
-    -------
-    A row for each `feature`, `phenotype` and `cohort`: the `test`, its `n` samples, `pvalue` and `padj`. `effect` is
-    the correlation; for two groups the rank-biserial one, positive if the second level is higher; and for more the
-    root of the share of the ranks' variance that they explain. All are missing where a feature does not vary.
-    """
-    return _data.read_table(_data.find_result(data, "association", key, mod)[1]["tests"])
 
 
 def _terms(result: Mapping[str, Any]) -> pd.DataFrame:

@@ -21,7 +21,6 @@ Measure = Literal["score", "z_specific"]
 _MEASURES = {"score": "COCOA score", "z_specific": "Specificity (z)"}
 _MARKERS = "os^DvPX"
 _LABEL_HEIGHT = 0.15  # inches
-_MOST_ROWS = 200
 
 
 def cocoa_ranks(
@@ -125,7 +124,7 @@ def cocoa_rank_heatmap(
     """
     from matplotlib.colors import LogNorm
 
-    check_count("n_sets", n_sets, 1, _MOST_ROWS)
+    check_count("n_sets", n_sets, 1, _style.MOST_ROWS)
     whole, table, _ = _ranked(data, target, by, mod, key)
     n_alike = table["group"].map(table["group"].value_counts()).fillna(1) - 1
     table = table.assign(n_alike=0) if duplicates else table.assign(n_alike=n_alike)[table["representative"]]
@@ -273,8 +272,8 @@ def _kinds(metadata: pd.DataFrame, kinds: Kinds, *, most: int) -> dict[str, np.n
     if isinstance(kinds, str) and kinds in metadata:
         return {str(level): (metadata[kinds] == level).to_numpy() for level in metadata[kinds].dropna().unique()[:most]}
     patterns = kinds if isinstance(kinds, Mapping) else {own: own for own in _data.as_names(kinds)}
-    if not 0 < len(patterns) <= _MOST_ROWS:
-        msg = f"Give a column of the metadata, or from 1 to {_MOST_ROWS} patterns, not {len(patterns):,}."
+    if not 0 < len(patterns) <= _style.MOST_ROWS:
+        msg = f"Give a column of the metadata, or from 1 to {_style.MOST_ROWS} patterns, not {len(patterns):,}."
         raise ValueError(msg)
     groups = {str(text): matches(metadata, pattern) for text, pattern in patterns.items()}
     if not np.any(list(groups.values())):

@@ -135,6 +135,7 @@ def _batch_labels(signal: _data.Modality, batch: str) -> pd.Series:
     if labels.dropna().is_unique:
         msg = f"No two samples of {signal} share a value of {batch!r} ({examples(labels)}), so it names no batches."
         raise ValueError(msg)
+    _data.check_spelling(labels)
     return labels
 
 

@@ -68,11 +68,12 @@ class Block:
         self._observed = observed.take(self._gapped, axis=1)
         if not self._reranks:
             self._whitening = _whitening(self._basis, self._observed)
-            self._gaps = _list_gaps(np.ascontiguousarray(self._observed.T))
         if targets.is_adjusted:
-            self._remove_covariates(unit_length=is_correlation)
+            self._remove_covariates(observed, unit_length=is_correlation)
         if not is_correlation:
             self._gapped = self._gapped[:0]
+        elif not self._reranks:
+            self._gaps = _list_gaps(np.ascontiguousarray(self._observed.T))
 
     def contributions(self, panel: Panel) -> Floats:
         """Return loci x columns. An undefined FCS is 0."""
@@ -87,17 +88,15 @@ class Block:
         """Return the length of each locus's values."""
         return np.sqrt(np.einsum("ij,ij->j", self.values, self.values))
 
-    def _remove_covariates(self, *, unit_length: bool) -> None:
+    def _remove_covariates(self, observed: Bools, *, unit_length: bool) -> None:
         """Replace each locus by its residuals, fitted on its own samples."""
         basis, whitening, before = self._basis, self._whitening, self.lengths()
         slopes, rank = basis.T @ self.values, np.full(len(before), float(basis.shape[1]))
         whitened = np.einsum("lij,jl->li", whitening, slopes[:, self._gapped])
         slopes[:, self._gapped] = np.einsum("lij,li->jl", whitening, whitened)
         rank[self._gapped] -= np.round(_RIDGE * np.einsum("lij,lij->l", whitening, whitening))
-        fitted = basis @ slopes
-        if len(self._gapped):
-            fitted[:, self._gapped] *= self._observed
-        self.values -= fitted
+        self.values -= basis @ slopes
+        self.values *= observed
         after = self.lengths()
         varies = after > 100 * np.finfo(self.values.dtype).eps * before + 1e-9 * before
         self.defined &= (self.counts > rank) & (varies | (not unit_length))
@@ -127,8 +126,27 @@ def _whitening(basis: Floats, observed: Bools) -> Floats:
     """Return for each locus the matrix that makes the basis orthonormal again on that locus's samples."""
     n_samples, size = basis.shape
     products = (basis[:, :, None] * basis[:, None, :]).reshape(n_samples, -1)
-    gram = (observed.T.astype(np.float64) @ products).reshape(-1, size, size)
-    return np.linalg.inv(np.linalg.cholesky(gram + _RIDGE * np.eye(size)))
+    return _inverse_factors((observed.T.astype(np.float64) @ products).reshape(-1, size, size))
+
+
+@njit(nogil=True, cache=True, error_model="numpy")
+def _inverse_factors(grams: Floats) -> Floats:
+    """Return the inverse of each matrix's Cholesky factor. At this size, LAPACK's calls cost more than the work."""
+    size = grams.shape[1]
+    inverses, factor = np.zeros(grams.shape), np.zeros((size, size))
+    for i in range(len(grams)):
+        for row in range(size):
+            for column in range(row + 1):
+                left = grams[i, row, column]
+                for k in range(column):
+                    left -= factor[row, k] * factor[column, k]
+                is_pivot = column == row
+                factor[row, column] = np.sqrt(max(left, 0.0) + _RIDGE) if is_pivot else left / factor[column, column]
+            inverses[i, row, row] = 1 / factor[row, row]
+            for k in range(row):
+                for column in range(k + 1):
+                    inverses[i, row, column] -= factor[row, k] * inverses[i, row, row] * inverses[i, k, column]
+    return inverses
 
 
 @njit(nogil=True, cache=True, error_model="numpy")

@@ -8,6 +8,8 @@ from numba import njit
 
 from cisomics._types import Floats, Ints
 
+_ROUNDING = 1e-6  # of standardised values, whose mean over a set of every locus is 0
+
 
 @dataclass(frozen=True)
 class Rows:
@@ -96,7 +98,7 @@ def studentised_sums(
             mean = total[column]
             # The floor stands for rounding, where all stretches are alike.
             variance = max(squares[column] - 2 * mean * products[column] + mean * mean * share_squares, 1e-8)
-            mean *= gain if first + column == 0 else 1.0
+            mean *= 0.0 if abs(mean) < _ROUNDING else gain if first + column == 0 else 1.0
             if freedom:
                 mean = np.sign(mean) * np.sqrt(freedom * np.log1p(mean * mean / variance / (freedom + 1)))
             means[first + column] = mean
