@@ -90,7 +90,9 @@ def test_ranks_are_coloured_by_the_last_pattern_even_after_one_that_matches_noth
     assert ["Ezh2" in text.get_text() for text in ax.texts] == [True] + [False] * 7
     ax.figure.canvas.draw()
     heights = [ax.transData.transform(text.xyann)[1] for text in ax.texts]
-    assert (-np.diff(heights) >= 0.95 * ax.texts[0].get_size() * ax.figure.dpi / 72).all()
+    line = ax.texts[0].get_size() * ax.figure.dpi / 72
+    assert (-np.diff(heights) >= 0.95 * line).all()
+    assert heights[-1] - ax.transData.transform(ax.texts[-1].xy)[1] > 0.8 * line  # clear of a flat curve
 
 
 def test_rank_heatmap_has_one_row_for_near_duplicates(adata):

@@ -241,7 +241,7 @@ def cocoa_null(
     tests = [_style.pvalue_text(row["pvalue"]), _style.pvalue_text(row["pvalue_specific"], "specific p")]
     line = ax.axvline(row["score"], color=_style.VERMILION, lw=2, label=f"Observed: {', '.join(tests)}")
     ax.margins(y=0.02)
-    _style.legend(ax, [line], loc="upper left", bbox_to_anchor=(0, -0.17), borderaxespad=0)
+    _style.legend(ax, [line], loc="upper left", bbox_to_anchor=(0, -0.21), borderaxespad=0)
     title = f"{_style.heading(region_set, 50)}\n{_style.name(row['target'])}"
     _style.label(ax, title, "COCOA score", f"Permutations, of {len(null):,}")
     return ax
@@ -293,11 +293,11 @@ def _name_points(ax: "Axes", ranks: np.ndarray, values: np.ndarray, names: list[
         return
     width, height = np.array(ax.bbox.size) / ax.figure.dpi
     low, high = ax.get_ylim()
-    share = min(_LABEL_HEIGHT / height, 0.8 / len(names))
+    share = min(_LABEL_HEIGHT / height, 0.8 / (len(names) + 1))
     steps = np.arange(len(names))[::-1]
-    high = max(high, low + ((values - low) / (1 - (np.arange(len(names)) + 1) * share)).max())
+    high = max(high, low + ((values - low) / (1 - (np.arange(len(names)) + 1.5) * share)).max())
     step = share * (high - low)
-    heights = np.maximum.accumulate((values + step / 3 - steps * step)[::-1])[::-1] + steps * step
+    heights = np.maximum.accumulate((values + 0.85 * step - steps * step)[::-1])[::-1] + steps * step
     left = ranks + 0.05 * n_sets
     needed = left / np.maximum(1 - np.array([_style.room_for([text]) for text in names]) / (0.85 * width), 0.25)
     ax.set(ylim=(low, high), xlim=(1 - 0.04 * n_sets, max(1.03 * n_sets, needed.max())))

@@ -133,7 +133,7 @@ def survival_forest(
     )
     shared = [name for name, own in parts.items() if len(own.unique()) == 1 and len(table) > 1]
     title = _style.heading(", ".join(parts[shared].iloc[0].dropna()), 50)
-    title += f"{': ' * bool(title)}the best {len(table)} of {n_fitted:,}" * (len(table) < n_fitted)
+    title += f"{': the' if title else 'The'} best {len(table)} of {n_fitted:,}" * (len(table) < n_fitted)
     labels = _style.short(": ".join(row.dropna()) for _, row in parts.drop(columns=shared).iterrows())
     ax = _style.axes(ax, 6.8 + _style.room_for(labels), 1.5 + 0.26 * len(table))
 
