@@ -155,9 +155,14 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     choices = parser.add_subparsers(dest="command", required=True)
     commands = {name: _add_command(choices, name) for name in _COMMANDS}
     commands["demo"].set_defaults(
-        covariates=["age", "purity"], targets=["subtype", "age"], min_regions=100, no_normals=False, config=None
+        covariates=["age", "purity"],
+        targets=["subtype", "age"],
+        min_regions=100,
+        no_normals=False,
+        cocoa_covariates=[],
+        strata=None,
+        config=None,
     )
-    commands["demo"].set_defaults(cocoa_covariates=[], strata=None)
     args = parser.parse_args(argv)
     command = commands[args.command]
     if args.config:

@@ -1,8 +1,9 @@
 """The one place that reads an AnnData or MuData, and that knows where results are kept."""
 
-from cisomics._data.choosing import choose, keep
+from cisomics._data.choosing import check_named, choose, keep, position
 from cisomics._data.cocoa import best_sets, long_metadata, ranked_scores, wide_metadata
 from cisomics._data.covariates import (
+    as_groups,
     as_names,
     check_groups,
     check_spelling,
@@ -72,6 +73,7 @@ __all__ = [
     "Range",
     "Variables",
     "add_modality",
+    "as_groups",
     "as_names",
     "best_sets",
     "case_and_reference_samples",
@@ -80,6 +82,7 @@ __all__ = [
     "check_beta_values",
     "check_groups",
     "check_key",
+    "check_named",
     "check_shared_genes",
     "check_spelling",
     "check_unique_samples",
@@ -112,6 +115,7 @@ __all__ = [
     "outcomes",
     "patients_of",
     "phenotype_samples",
+    "position",
     "ranked_scores",
     "read_table",
     "record_step",

@@ -124,6 +124,10 @@ def strata_codes(mod: Modality, name: str | None, samples: pd.Index) -> np.ndarr
     """Give each group of a column a number. Samples without a label form a group of their own."""
     if name is None:
         return np.zeros(len(samples), np.int64)
-    column = mod.column(name)[samples].astype("category").cat.remove_unused_categories()
-    check_groups(column)
-    return column.cat.codes.to_numpy(np.int64)
+    return as_groups(mod.column(name)[samples]).cat.codes.to_numpy(np.int64)
+
+
+def as_groups(column: pd.Series) -> pd.Series:
+    """Return any column, numbers included, as a categorical of the groups that occur."""
+    check_groups(groups := column.astype("category").cat.remove_unused_categories())
+    return groups

@@ -126,6 +126,15 @@ class Modality:
             raise ValueError(msg)
         return builds.pop() if builds else None
 
+    def check_build_of_genes(self, build: str | None, advice: str) -> None:
+        """Refuse genes that are not known to be on this modality's build."""
+        if build != self.genome():
+            msg = (
+                f"The genome build of {self} is {self.genome() or 'unknown'}, and that of the genes is "
+                f"{build or 'unknown'}. {advice}"
+            )
+            raise ValueError(msg)
+
     def holders(self) -> list[Any]:
         """List the objects that are searched for sample annotations, nearest first."""
         return [self.adata] if self.parent is None else [self.adata, self.parent]

@@ -82,11 +82,11 @@ def read_table(stored: pd.DataFrame) -> pd.DataFrame:
 def find_result(data: Data, tool: str, key: str, mod: str | None) -> tuple[Data, Mapping[str, Any]]:
     """Return a tool's result and the object that holds it. Warn if samples it was fitted on are gone."""
     holders: dict[str, Any] = {"": data}
-    if isinstance(data, MuData):
-        holders = holders | dict(data.mod) if mod is None else {mod: modality(data, mod).adata}
+    # Survival and association are stored on the MuData itself, whichever modality they read.
+    is_own = is_result(data.uns.get(key), tool) and mod in (None, data.uns[key]["params"].get("mod"))
+    if isinstance(data, MuData) and not is_own:
+        holders = dict(data.mod) if mod is None else {mod: modality(data, mod).adata}
     found = [name for name, holder in holders.items() if is_result(holder.uns.get(key), tool)]
-    if is_result(data.uns.get(key), tool) and mod in (None, data.uns[key]["params"].get("mod")):
-        holders, found = {"": data}, [""]
     if not found:
         msg = f"There is no {tool} result under the key {key!r}. Run `cisomics.tl.{tool}` first, or pass its `key`."
         raise KeyError(msg)

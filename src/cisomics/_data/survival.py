@@ -39,7 +39,8 @@ def outcomes(mod: Modality, time: Sequence[str], event: str, samples: pd.Index) 
         msg = "`time` names one column, or two: the time of the event, and that of the last follow-up."
         raise ValueError(msg)
     events = survival_events(mod.column(event)[samples])
-    times = _times(mod.column(time[0])[samples]).where(events == 1, _times(mod.column(time[-1])[samples]))
+    given = [_times(mod.column(name)[samples]) for name in time]
+    times = given[0].where(events == 1, given[-1])
     censored = times[events == 0]
     if len(censored) >= 3 and censored.isna().all() and times.notna().any():
         msg = (

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cisomics._data.covariates import check_finite, check_groups, numbers_or_levels
+from cisomics._data.covariates import check_finite, numbers_or_groups
 from cisomics._data.modality import Mask, Modality
 from cisomics._data.mofa import restack_if_needed
 from cisomics._data.samples import default_samples, sample_types
@@ -24,8 +24,9 @@ def target_table(mod: Modality, names: Sequence[str], *, mask: Mask, n_component
         if (components := embedding(mod, name, n_components)) is not None:
             parts.append(components.reindex(allowed))
         elif mod.find_column(name) is None:
-            known = [key for holder in mod.holders() for key in (*holder.obs.columns, *embedding_keys(holder))]
-            msg = f"Target {name!r} is neither a column of `.obs` nor a key of `.obsm`. {suggest(name, known)}"
+            msg = (
+                f"Target {name!r} is neither a column of `.obs` nor a key of `.obsm`. {suggest(name, sample_keys(mod))}"
+            )
             raise KeyError(msg)
         else:
             column = mod.column(name)
@@ -47,7 +48,7 @@ def target_table(mod: Modality, names: Sequence[str], *, mask: Mask, n_component
 
 def embedding(mod: Modality, key: str, n_components: int) -> pd.DataFrame | None:
     """Return samples x components, unless `key` is no key of `.obsm`, or is a sample column too."""
-    holder = next((holder for holder in mod.holders() if key in embedding_keys(holder)), None)
+    holder = next((holder for holder in mod.holders() if key in _embeddings(holder)), None)
     if holder is None or mod.find_column(key) is not None:
         return None
     return _components(holder.obsm[key], key, holder.obs_names, n_components).reindex(mod.samples)
@@ -73,8 +74,12 @@ def loading_table(mod: Modality, key: str, *, n_components: int) -> pd.DataFrame
     raise KeyError(msg)
 
 
-def embedding_keys(holder: Any) -> list[str]:
-    """List the keys of `.obsm`, without a MuData's own masks."""
+def sample_keys(mod: Modality) -> list[str]:
+    """List the sample columns and the embeddings."""
+    return [key for holder in mod.holders() for key in (*holder.obs.columns, *_embeddings(holder))]
+
+
+def _embeddings(holder: Any) -> list[str]:
     return [key for key in holder.obsm if key not in getattr(holder, "mod", ())]
 
 
@@ -100,10 +105,9 @@ def phenotype_samples(mod: Modality, column: pd.Series, mask: Mask) -> pd.Index:
 def _coded(column: pd.Series) -> pd.DataFrame:
     """Code ordered levels by rank, two levels as 0 and 1, and more as one target a level."""
     name = str(column.name)
-    values = numbers_or_levels(column)
+    values = numbers_or_groups(column)
     if not isinstance(values.dtype, pd.CategoricalDtype):
         return values.to_frame(name)
-    check_groups(values)
     codes = values.cat.codes.astype(np.float64).where(values.notna())
     levels = values.cat.categories
     if values.cat.ordered or len(levels) <= 2:

@@ -8,9 +8,9 @@ import pandas as pd
 from anndata import AnnData
 from mudata import MuData
 
-from cisomics._data.covariates import as_names, check_groups
+from cisomics._data.covariates import as_groups, as_names
 from cisomics._data.modality import Data, Modality, check_unique_samples, modality
-from cisomics._data.targets import embedding, embedding_keys
+from cisomics._data.targets import embedding, sample_keys
 from cisomics._messages import examples, logger, suggest
 from cisomics._types import Ints
 
@@ -51,18 +51,16 @@ def find_variables(
         return _look_up(modality(data, mod or ""), wanted, n_components)
     check_unique_samples(data.obs_names, "the MuData")
     whole = Modality("", AnnData(obs=pd.DataFrame(index=data.obs_names)), data)
-    found = []
-    for own in (*([] if wanted is None else [whole]), *(modality(data, name) for name in data.mod)):
-        if wanted is None or _known(own, wanted).all():
-            found.append(own)
+    assays = [modality(data, name) for name in data.mod]
+    found = assays if wanted is None else [own for own in (whole, *assays) if _known(own, wanted).all()]
     found = [own for own in found if all(own.find_column(name) is not None for name in beside)] or found
     preferred = [own for own in found if own.name in ("", "methylation")]
     if len(found) > 1 and not preferred:
         msg = f"Modalities {examples(own.name for own in found)} all have these features. Choose one with `mod`."
         raise ValueError(msg)
     if not found and wanted is not None:
-        # The error then comes from the modality that has the most, or the closest, names.
-        found = [max((modality(data, name) for name in data.mod), key=lambda own: _known(own, wanted).sum())]
+        # The error then comes from the modality that has the most of the names.
+        found = [max(assays, key=lambda own: _known(own, wanted).sum())]
     return _look_up((preferred or found)[0], wanted, n_components)
 
 
@@ -76,8 +74,7 @@ def cohorts(mod: Modality, column: str | None, samples: pd.Index) -> dict[str | 
 
 def labelled(mod: Modality, column: str, samples: pd.Index) -> pd.Series:
     """Return the groups of those samples that have one."""
-    labels = mod.column(column)[samples].dropna().astype("category").cat.remove_unused_categories()
-    check_groups(labels)
+    labels = as_groups(mod.column(column)[samples]).dropna()
     if not len(labels):
         msg = f"Column {column!r} is missing for all the {len(samples)} samples used, so it cannot group them."
         raise ValueError(msg)
@@ -86,21 +83,17 @@ def labelled(mod: Modality, column: str, samples: pd.Index) -> pd.Series:
     return labels
 
 
-def _sample_keys(mod: Modality) -> list[str]:
-    return [key for holder in mod.holders() for key in (*holder.obs.columns, *embedding_keys(holder))]
-
-
 def _known(mod: Modality, names: pd.Index) -> np.ndarray:
-    return names.isin(mod.adata.var_names) | names.isin(_sample_keys(mod))
+    return names.isin(mod.adata.var_names) | names.isin(sample_keys(mod))
 
 
 def _look_up(mod: Modality, names: pd.Index | None, n_components: int) -> Variables:
     features = mod.adata.var_names
     if names is None:
         return Variables(mod, features.astype(object), {}, np.arange(len(features)))
-    is_feature, is_column = names.isin(features), names.isin(_sample_keys(mod))
+    is_feature, is_column = names.isin(features), names.isin(sample_keys(mod))
     if len(unknown := names[~is_feature & ~is_column]):
-        near = suggest(unknown[0], [*_sample_keys(mod), *features[:100_000]])
+        near = suggest(unknown[0], [*sample_keys(mod), *features[:100_000]])
         msg = f"{examples(unknown)}: no feature of {mod}, column of `.obs` or key of `.obsm` is named so. {near}"
         raise KeyError(msg)
     if len(twice := names[(is_feature & is_column) | names.isin(features[features.duplicated()])]):

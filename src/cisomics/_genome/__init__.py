@@ -3,7 +3,7 @@
 from cisomics._genome.builds import build_named_in, canonical_build, check_same_build, one_build
 from cisomics._genome.coordinates import COORDINATES, band_table, loci_from_names, locus_names, zero_based
 from cisomics._genome.database import is_database
-from cisomics._genome.genes import distinct_genes, gene_links, index_by_symbol, join_genes, nearest_genes
+from cisomics._genome.genes import distinct_genes, gene_links, index_by_symbol, join_genes, nearest_genes, start_sites
 from cisomics._genome.identifiers import (
     ENSEMBL_GENE,
     PROBE_ID,
@@ -45,5 +45,6 @@ __all__ = [
     "plain_names",
     "probe_names",
     "sites_from_ids",
+    "start_sites",
     "zero_based",
 ]

@@ -32,10 +32,16 @@ def index_by_symbol(genes: pd.DataFrame) -> pd.DataFrame:
     return genes.iloc[order].set_index("gene", drop=False).rename_axis(None)
 
 
+def start_sites(genes: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """Return the base at which each gene starts, and whether it is on the reverse strand."""
+    is_reverse = genes["strand"].isin(["-", -1]).to_numpy()
+    return np.where(is_reverse, genes["end"] - 1, genes["start"]), is_reverse
+
+
 def nearest_genes(regions: pd.DataFrame, genes: pd.DataFrame) -> pd.DataFrame:
     """Find the gene that starts nearest to each region's middle: `nearest_gene`, and its `distance` from the region."""
     genes = genes.dropna(subset=[check_column("`genes`", name, genes.columns) for name in _GENE_COLUMNS])
-    sites = np.where(genes["strand"].isin(["-", -1]), genes["end"] - 1, genes["start"])
+    sites, _ = start_sites(genes)
 
     def placed(table: pd.DataFrame, positions: Any, **columns: Any) -> pd.DataFrame:
         codes, names = pd.factorize(table["chromosome"])

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from cisomics._genome.genes import join_genes
+from cisomics._genome.genes import join_genes, start_sites
 from cisomics._genome.intervals import Intervals
 from cisomics._genome.overlap import LocusIndex
 
@@ -11,9 +11,9 @@ from cisomics._genome.overlap import LocusIndex
 def promoter_genes(loci: Intervals, genes: pd.DataFrame, upstream: int, downstream: int) -> pd.Series:
     """Return the genes, joined by `;`, of those loci that lie in a promoter, indexed by the locus's position."""
     genes = genes.dropna(subset=["chromosome", "start", "end"])
-    is_reverse = genes["strand"].isin(["-", -1]).to_numpy()
-    starts = np.where(is_reverse, genes["end"] - 1 - downstream, genes["start"] - upstream)
-    ends = np.where(is_reverse, genes["end"] + upstream, genes["start"] + 1 + downstream)
+    sites, is_reverse = start_sites(genes)
+    starts = sites - np.where(is_reverse, downstream, upstream)
+    ends = sites + 1 + np.where(is_reverse, upstream, downstream)
     windows = pd.DataFrame({"chromosome": genes["chromosome"].to_numpy(), "start": starts.clip(0), "end": ends})
     placed = np.flatnonzero(loci.codes >= 0)
     found = LocusIndex(loci.take(placed), placed).overlap(Intervals.from_table(windows, source="The genes"))

@@ -74,8 +74,6 @@ def cocoa_null(data: _data.Data, target: str, *, mod: str | None = None, key: st
     Region sets x permutations; missing for sets that were not tested.
     """
     _, result = _data.find_result(data, "cocoa", key, mod)
-    null = result["null_scores"][
-        :, _data.keep(pd.DataFrame({"target": result["params"]["targets"]}), "target", [target]).index[0]
-    ]
+    null = result["null_scores"][:, _data.position("target", str(target), result["params"]["targets"])]
     names = _data.read_table(result["scores"].iloc[: len(null)])["region_set"]
     return pd.DataFrame(null, index=pd.Index(names), copy=True)

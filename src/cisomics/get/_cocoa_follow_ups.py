@@ -12,7 +12,6 @@ from cisomics import _data
 from cisomics._messages import check_choice, check_count, check_fractions
 
 Names = str | Sequence[str] | None
-_PLACE = ["region_set", "region", "chromosome", "start", "end"]
 
 
 def cocoa_profile(
@@ -108,7 +107,7 @@ def cocoa_top_regions(
         check_fractions(cutoff=cutoff)
     table = cocoa_regions(data, region_sets, targets, mod=mod, key=key)
     table = table[table[f"{by}_abs"] >= cutoff].sort_values(f"{by}_abs", ascending=False, kind="stable")
-    return table.drop_duplicates(_PLACE, ignore_index=True)
+    return table.drop_duplicates(["region_set", "region"], ignore_index=True)
 
 
 def cocoa_loci(
@@ -142,14 +141,12 @@ def cocoa_loci(
     if params["loadings"] is not None or "target_values" not in source:
         msg = "This result does not hold the samples' targets. Run `cisomics.tl.cocoa` again, with `targets`."
         raise ValueError(msg)
-    named = _data.choose(
-        pd.DataFrame({"region_set": result["params"]["region_sets"]}), "region_set", region_set, _advice(result)
-    )
-    if not len(members := result["loci"][result["loci"]["region_set"].isin(named["region_set"])]):
-        msg = f"Region set {named['region_set'].iloc[0]!r} holds no locus."
+    sets = result["params"]["region_sets"]
+    name = sets[_data.position("region_set", region_set, sets, _advice(result))]
+    if not len(members := result["loci"][result["loci"]["region_set"] == name]):
+        msg = f"Region set {name!r} holds no locus."
         raise ValueError(msg)
-    chosen = _data.choose(pd.DataFrame({"target": params["targets"]}), "target", target)
-    column = chosen.index[0]
+    column = _data.position("target", target, params["targets"])
     values = pd.Series(source["target_values"][:, column], params["samples"]).dropna()
     values = values[values.index.isin(signal.samples)].sort_index().sort_values(ascending=False, kind="stable")
     fcs = np.asarray(holder.varm[result["params"]["source"]])[:, column]
@@ -162,7 +159,7 @@ def cocoa_loci(
         signal.matrix(values.index, params["layer"]).select(columns=features).read(),
         obs=signal.sample_table().loc[values.index].assign(target_value=values),
         var=signal.var.iloc[features].assign(fcs=fcs[features]),
-        uns=_colors(signal) | {"region_set": members["region_set"].iloc[0], "target": chosen["target"].iloc[0]},
+        uns=_colors(signal) | {"region_set": name, "target": params["targets"][column]},
     )
 
 
@@ -209,10 +206,8 @@ def _advice(result: Mapping[str, Any]) -> str:
 
 def _rows(result: Mapping[str, Any], name: str, region_sets: Names, targets: Names) -> pd.DataFrame:
     # The parameters also name the sets that have no row.
-    _data.keep(
-        pd.DataFrame({"region_set": result["params"]["region_sets"]}), "region_set", region_sets, _advice(result)
-    )
-    _data.keep(pd.DataFrame({"target": result["params"]["targets"]}), "target", targets)
+    _data.check_named("region_set", region_sets, result["params"]["region_sets"], _advice(result))
+    _data.check_named("target", targets, result["params"]["targets"])
     table = result[name]
     for column, names in (("region_set", region_sets), ("target", targets)):
         table = table if names is None else table[table[column].isin(_data.as_names(names))]

@@ -4,7 +4,15 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from cisomics._genome import ENSEMBL_GENE, Intervals, band_table, build_named_in, index_by_symbol, one_build
+from cisomics._genome import (
+    ENSEMBL_GENE,
+    Intervals,
+    band_table,
+    build_named_in,
+    index_by_symbol,
+    one_build,
+    start_sites,
+)
 from cisomics._messages import examples
 from cisomics.io._bed import open_bed
 from cisomics.io._cells import number_column, text_column
@@ -61,7 +69,7 @@ def read_gtf(path: FilePath, *, genome: str | None = None, encoding: str = "utf-
     genes = genes.astype({"start": np.int64, "end": np.int64})
     genes["ensembl_id"] = genes["id"].str.extract(f"^({ENSEMBL_GENE})", expand=False)
     genes["gene"] = genes["gene"].where(genes["gene"].notna(), genes["ensembl_id"]).where(pd.notna, genes["id"])
-    genes["tss"] = genes["start"].where(genes["strand"] != "-", genes["end"] - 1)
+    genes["tss"], _ = start_sites(genes)
     genes = index_by_symbol(genes)[["chromosome", "start", "end", "strand", "tss", "gene", "ensembl_id", "biotype"]]
     header = " ".join(" ".join(fields) for _, fields in table.top(first - 1))
     named = build_named_in(header) or build_named_in(table.path.name)

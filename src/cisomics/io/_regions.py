@@ -43,9 +43,9 @@ def read_region_sets(
     -------
     The sets. Their `.metadata` has `collection`, `filename`, `n_regions`, and the columns of any LOLA `index.txt`.
     """
-    sources = list(dict.fromkeys(as_paths(paths)))
-    collections = [_saved(source, genome) for source in sources if is_database(source)]
-    if others := [source for source in sources if not is_database(source)]:
+    is_saved = {source: is_database(source) for source in as_paths(paths)}
+    collections = [_saved(source, genome) for source in is_saved if is_saved[source]]
+    if others := [source for source in is_saved if not is_saved[source]]:
         collections.append(_from_files(others, genome, encoding, sep))
     return reduce(or_, collections)
 

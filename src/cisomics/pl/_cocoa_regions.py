@@ -117,9 +117,7 @@ def cocoa_regions(
         quantiles = quantiles.iloc[np.random.default_rng(rng).choice(n_covered, max_regions, replace=False)]
     columns = _style.short(quantiles.columns, 24)
     each = float(np.clip(3.2 / len(columns), 0.5, 3.2))
-    ax = _style.axes(
-        ax, 1.7 + each * len(columns), 4.4 + 0.7 * _style.room_for(columns) * (_style.room_for(columns) > each)
-    )
+    ax = _style.axes(ax, 1.7 + each * len(columns), 4.4 + _style.room_for_slant(columns, each))
     image = _image(ax, quantiles.to_numpy()[_clustered(quantiles.to_numpy())], 0, 1)
     _style.column_ticks(ax, columns, each)
     ax.vlines(np.arange(1, len(columns)) - 0.5, 0, 1, "white", transform=ax.get_xaxis_transform())

@@ -103,8 +103,7 @@ def cocoa_signal(
         ax = _style.axes(ax, 5, 3.8)
         ax.scatter(column, signal, size, _style.BLUE, alpha=0.7, lw=0)
     else:
-        column = column.astype("category")
-        _data.check_groups(column)
+        column = _data.as_groups(column)
         levels = column.cat.categories
         groups = [signal[column == level].to_numpy() for level in levels]
         texts = _style.short((f"{level:g}" if isinstance(level, float) else level for level in levels), 24)
@@ -131,7 +130,7 @@ def cocoa_signal(
 def _signal(data: _data.Data, region_set: str, mod: str | None, key: str) -> tuple[_data.Modality, pd.Series]:
     is_signal = isinstance(data, AnnData) and "mean_signal" in data.obs and key not in data.uns
     samples = _data.modality(data if is_signal else get.cocoa_signal(data, mod=mod, key=key), "")
-    (place,) = _data.keep(pd.DataFrame({"region_set": samples.adata.var_names}), "region_set", [region_set]).index
+    place = _data.position("region_set", str(region_set), samples.adata.var_names)
     signal = pd.Series(
         samples.matrix(samples.samples, None).select(columns=slice(place, place + 1)).read()[:, 0], samples.samples
     )

@@ -73,6 +73,11 @@ def room_for(labels: Iterable[str]) -> float:
     return CHARACTER * max(map(len, labels), default=0)
 
 
+def room_for_slant(labels: Sequence[str], inches_each: float) -> float:
+    """Return the added height that columns' labels need, which is none if they fit upright."""
+    return 0.7 * room_for(labels) * (room_for(labels) > inches_each)
+
+
 def label(ax: "Axes", title: str = "", x: str = "", y: str = "") -> None:
     """Set the title and the axis labels. A `$` in them is text."""
     ax.set_title(title, loc="left", fontsize="medium", parse_math=False)
@@ -87,12 +92,12 @@ def column_ticks(ax: "Axes", labels: Sequence[str], inches_each: float) -> None:
     ax.set_xticks(range(len(labels)), labels, parse_math=False, **slant)
 
 
-def legend(ax: "Axes", handles: Sequence[Any], title: str | None = None, **place: Any) -> None:
+def legend(ax: "Axes", handles: Sequence[Any], **place: Any) -> None:
     """Put a legend to the right of the axes, unless told otherwise."""
     place = place or {"loc": "upper left", "bbox_to_anchor": (1, 1)}
     labels = [handle.get_label() for handle in handles]
-    box = ax.legend(handles, labels, title=title, frameon=False, fontsize="small", alignment="left", **place)
-    for text in (*box.get_texts(), box.get_title()):
+    box = ax.legend(handles, labels, frameon=False, fontsize="small", alignment="left", **place)
+    for text in box.get_texts():
         text.set_parse_math(False)
 
 
@@ -121,7 +126,7 @@ def level_colors(levels: Sequence[object], column: pd.Series | None, uns: Mappin
 def grid_axes(ax: "Axes | None", rows: list[str], columns: list[str], narrowest: float = 0.52) -> "Axes":
     """Return axes labelled for a table of cells, with the first row on top."""
     each = max(1.8 / len(columns), narrowest)
-    slant = 0.7 * room_for(columns) * (room_for(columns) > each)
+    slant = room_for_slant(columns, each)
     ax = axes(ax, 1.5 + max(room_for(rows), slant) + each * len(columns), 0.9 + slant + max(1.5, 0.26 * len(rows)))
     ax.set_yticks(range(len(rows)), rows, parse_math=False)
     column_ticks(ax, columns, each)

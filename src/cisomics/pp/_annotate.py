@@ -139,12 +139,7 @@ def _from_promoters(
     for distance in promoter:
         check_count("promoter", distance, 0)
     loci = signal.loci()
-    if build != signal.genome():
-        msg = (
-            f"The genome build of {signal} is {signal.genome() or 'unknown'}, and that of the genes is "
-            f"{build or 'unknown'}. Overlaps across builds are chance: give both the same one, with `genome`."
-        )
-        raise ValueError(msg)
+    signal.check_build_of_genes(build, "Overlaps across builds are chance: give both the same one, with `genome`.")
     linked = promoter_genes(loci, genes, *promoter).reindex(range(len(loci)))
     return linked.to_frame("gene"), f"linked features to promoters, from {promoter[0]:,} bases upstream"
 

@@ -128,7 +128,7 @@ def _coded(column: pd.Series, test: Test | None) -> tuple[pd.Series, Test]:
     elif test in ("spearman", "pearson") and not is_labels:
         return values, test
     else:
-        _data.check_groups(levels := values.astype("category"))
+        levels = _data.as_groups(values)
         logger.info("Coding phenotype %r as 0, 1, ... for %s.", column.name, examples(levels.cat.categories, 8))
         return levels.cat.codes.astype(np.float64), test
     raise ValueError(msg)

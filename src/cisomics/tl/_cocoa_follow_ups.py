@@ -10,7 +10,7 @@ import pandas as pd
 from cisomics import _data
 from cisomics._blocks import count_workers, run
 from cisomics._genome import Intervals, RegionSets, canonical_build, join_genes, nearest_genes
-from cisomics._genome.overlap import LocusIndex
+from cisomics._genome.overlap import LocusIndex, Overlap
 from cisomics._messages import check_count, logger
 from cisomics._stats import cocoa as stats
 from cisomics._types import Flavor, Floats, Ints
@@ -164,13 +164,10 @@ def cocoa_regions(
     """
     data = _data.editable(data, copy=copy)
     source = _Source.find(data, region_sets, names, mod, key, key_added)
-    if genes is not None and (build := canonical_build(genes.attrs.get("genome"))) != source.signal.genome():
-        msg = (
-            f"The genome build of {source.signal} is {source.signal.genome() or 'unknown'}, and that of the genes is "
-            f'{build or "unknown"}. Use genes of the same build, and name it in their `.attrs["genome"]`.'
-        )
-        raise ValueError(msg)
-    tables, loci = [], []
+    if genes is not None:
+        advice = 'Use genes of the same build, and name it in their `.attrs["genome"]`.'
+        source.signal.check_build_of_genes(canonical_build(genes.attrs.get("genome")), advice)
+    tables, loci, weighting = [], [], source.params["weighting"]
     for part in source.parts():
         overlaps = [part.index.overlap(regions) for regions in source.regions]
         of_set = np.repeat(np.arange(len(overlaps)), [len(overlap.regions) for overlap in overlaps])
@@ -184,13 +181,9 @@ def cocoa_regions(
             genes=_genes_of_groups(source.signal, features, sizes),
         )
         described = described if genes is None else described.join(nearest_genes(described, genes))
-        statistics: dict[str, Floats] = {}
-        for suffix, values in (
-            ("", np.abs(part.fcs) if source.params["absolute"] else part.fcs),
-            ("_abs", abs(part.fcs)),
-        ):
-            means = np.vstack([stats.region_means(values, own, source.params["weighting"]) for own in overlaps])
-            statistics |= {f"score{suffix}": means, f"quantile{suffix}": stats.quantiles_among(values, means)}
+        absolute = _means_and_quantiles(np.abs(part.fcs), overlaps, weighting)
+        scored = absolute if source.params["absolute"] else _means_and_quantiles(part.fcs, overlaps, weighting)
+        statistics = dict(zip(("score", "quantile", "score_abs", "quantile_abs"), scored + absolute, strict=True))
         for column, target in enumerate(part.targets):
             tables.append(described.assign(target=target, **{name: own[:, column] for name, own in statistics.items()}))
         loci.append(pd.DataFrame({"region_set": np.repeat(of_set, sizes), "feature": features}))
@@ -198,6 +191,11 @@ def cocoa_regions(
     members = source.named(members.assign(feature=source.signal.adata.var_names[members["feature"]]))
     source.store(key_added, "cocoa_regions", {}, regions=source.named(pd.concat(tables)), loci=members)
     return data if copy else None
+
+
+def _means_and_quantiles(values: Floats, overlaps: list[Overlap], weighting: stats.Weighting) -> tuple[Floats, Floats]:
+    means = np.vstack([stats.region_means(values, overlap, weighting) for overlap in overlaps])
+    return means, stats.quantiles_among(values, means)
 
 
 def _genes_of_groups(signal: _data.Modality, features: Ints, sizes: Ints) -> pd.Series:

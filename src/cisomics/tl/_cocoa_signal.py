@@ -80,13 +80,13 @@ def cocoa_signal(
     regions, matrix = regions_on_build(signal, loci, sets), signal.matrix(signal.samples, layer)
 
     overlaps = list(run(LocusIndex(loci, placed).overlap, regions, n_jobs=workers, label="Overlaps"))
-    means = stats.sample_means(matrix.select(columns=placed), overlaps, weighting, n_jobs=workers)
+    means, n_loci = stats.sample_means(matrix.select(columns=placed), overlaps, weighting, n_jobs=workers)
     total, count = sum(matrix.select(columns=features).map(_totals, n_jobs=workers, label="Means"), np.zeros(1))
     coverage = pd.DataFrame(
         {
             "region_set": list(sets),
             "n_regions": [len(overlap.regions) for overlap in overlaps],
-            "n_loci": [np.count_nonzero(np.diff(np.sort(overlap.loci), prepend=-1)) for overlap in overlaps],
+            "n_loci": n_loci,
         }
     )
     if n_empty := (coverage["n_regions"] == 0).sum():

@@ -156,10 +156,8 @@ def survival(
 def _cohorts(
     signal: _data.Modality, outcomes: pd.DataFrame, covariates: list[str], strata: str | None, column: str | None
 ) -> list[Cohort]:
-    cohorts, samples = [], outcomes.index
-    if strata is not None:
-        samples = _data.labelled(signal, strata, samples).index
-    codes = pd.Series(_data.strata_codes(signal, strata, samples), samples)
+    codes = pd.Series(0, outcomes.index) if strata is None else _data.labelled(signal, strata, outcomes.index).cat.codes
+    cohorts, samples = [], codes.index
     columns = {name: _data.numbers_or_groups(signal.column(name)[samples]) for name in covariates}
     for label, members in _data.cohorts(signal, column, samples).items():
         available = {name: own for name, own in columns.items() if own[members].notna().any() or own.isna().all()}

@@ -10,7 +10,7 @@ from numba import njit
 from cisomics._blocks import CACHED_FEATURES, Matrix, run, spans
 from cisomics._genome import Intervals
 from cisomics._genome.overlap import LocusIndex, Overlap
-from cisomics._stats.cocoa.scores import SCORERS, Aggregate, MeanScorer, Weighting, row_numbers
+from cisomics._stats.cocoa.scores import SCORERS, Aggregate, MeanScorer, Weighting, pair_weights, row_numbers
 from cisomics._stats.cocoa.sums import Rows
 from cisomics._types import Floats, Ints
 
@@ -54,7 +54,7 @@ def mirrored(scores: Floats) -> Floats:
 
 def region_means(values: Floats, overlap: Overlap, weighting: Weighting) -> Floats:
     """Return covered regions x targets."""
-    return _means_of_groups(overlap.offsets, overlap.loci, _pair_weights(overlap, weighting), values, False)  # noqa: FBT003
+    return _means_of_groups(overlap.offsets, overlap.loci, pair_weights(overlap, weighting), values, False)  # noqa: FBT003
 
 
 def quantiles_among(values: Floats, means: Floats) -> Floats:
@@ -65,19 +65,22 @@ def quantiles_among(values: Floats, means: Floats) -> Floats:
     return np.column_stack([np.searchsorted(*own, "right") for own in zip(ordered, reach.T, strict=True)]) / len(values)
 
 
-def sample_means(matrix: Matrix, overlaps: Sequence[Overlap], weighting: Weighting, *, n_jobs: int) -> Floats:
-    """Return samples x sets of the mean signal, over the loci and regions that each sample has values for."""
+def sample_means(
+    matrix: Matrix, overlaps: Sequence[Overlap], weighting: Weighting, *, n_jobs: int
+) -> tuple[Floats, Ints]:
+    """Return samples x sets of the mean signal, over what each sample has values for; and each set's number of loci."""
     means = np.full((matrix.shape[0], len(overlaps)), np.nan)
-    if not (covered := [position for position, overlap in enumerate(overlaps) if len(overlap.loci)]):
-        return means
-    overlaps = [overlaps[position] for position in covered]
-    describe = partial(MeanScorer.describe, weighting=weighting)
-    scorer = MeanScorer(list(run(describe, overlaps, n_jobs=n_jobs, label="COCOA weights")))
+    parts = list(run(partial(MeanScorer.describe, weighting=weighting), overlaps, n_jobs=n_jobs, label="COCOA weights"))
+    n_loci = np.array([len(loci) for loci, _ in parts])
+    if not (covered := np.flatnonzero(n_loci).tolist()):
+        return means, n_loci
+    overlaps, scorer = [overlaps[own] for own in covered], MeanScorer([parts[own] for own in covered])
+    del parts
     numbers = row_numbers(loci := scorer.loci())
 
     def around_gaps(overlap: Overlap, values: Floats) -> Floats:
         offsets = overlap.offsets if weighting == "region" else overlap.offsets[[0, -1]]
-        return _means_of_groups(offsets, numbers[overlap.loci], _pair_weights(overlap, weighting), values, True)[0]  # noqa: FBT003
+        return _means_of_groups(offsets, numbers[overlap.loci], pair_weights(overlap, weighting), values, True)[0]  # noqa: FBT003
 
     for samples in spans(len(means), max(16, _SIGNAL_CELLS // len(loci) // 16 * 16)):
         part = matrix.select(rows=samples, columns=loci)
@@ -92,11 +95,7 @@ def sample_means(matrix: Matrix, overlaps: Sequence[Overlap], weighting: Weighti
         )
         found[gapped] = np.reshape(list(again), (len(gapped), found.shape[1]))
         means[samples, covered] = found.T
-    return means
-
-
-def _pair_weights(overlap: Overlap, weighting: Weighting) -> Floats:
-    return overlap.shares if weighting == "overlap" else np.ones(len(overlap.loci))
+    return means, n_loci
 
 
 @njit(nogil=True, cache=True, error_model="numpy")

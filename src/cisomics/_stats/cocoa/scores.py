@@ -30,11 +30,7 @@ class MeanScorer:
     def describe(overlap: Overlap, weighting: Weighting) -> tuple[Ints, Floats]:
         """Return one set's distinct loci, in rising order, and their weights."""
         sizes = np.diff(overlap.offsets)
-        weights: Floats
-        if weighting == "region":
-            weights = np.repeat(1 / sizes, sizes)
-        else:
-            weights = overlap.shares if weighting == "overlap" else np.ones(len(overlap.loci))
+        weights = np.repeat(1 / sizes, sizes) if weighting == "region" else pair_weights(overlap, weighting)
         loci, inverse = np.unique(overlap.loci, return_inverse=True)
         return loci, np.bincount(inverse, weights / weights.sum(), len(loci)).astype(np.float64, copy=False)
 
@@ -136,6 +132,11 @@ class MedianScorer:
 
 Scorer = MeanScorer | MedianScorer
 SCORERS: dict[str, type[Scorer]] = {"mean": MeanScorer, "median": MedianScorer}
+
+
+def pair_weights(overlap: Overlap, weighting: Weighting) -> Floats:
+    """Weigh each (region, locus) pair against the others that it is averaged with."""
+    return overlap.shares if weighting == "overlap" else np.ones(len(overlap.loci))
 
 
 def row_numbers(loci: Ints) -> Ints:

@@ -23,8 +23,12 @@ _MIN_DRAWS_FOR_RAW_FIT, _DRAWS_TO_TRUST_RAW_FIT = 200, 1000
 
 def count_reaching(observed: Floats, null: Floats) -> Ints:
     """Count the null scores that reach the observed one, allowing for rounding between the two."""
-    slack = np.finfo(null.dtype).eps ** 0.7 * np.abs(null).max(axis=-1)
-    return np.count_nonzero(null >= (observed - slack)[..., None], axis=-1)
+    return np.count_nonzero(null >= (observed - _slack(null, null.dtype))[..., None], axis=-1)
+
+
+def _slack(scores: Floats, dtype: np.dtype) -> Floats:
+    """Return how far apart equal scores of each row may be, when computed in this precision."""
+    return np.finfo(dtype).eps ** 0.7 * np.abs(scores).max(axis=-1)
 
 
 def counted_pvalue(n_reaching: Ints, n_draws: int) -> Floats:
@@ -119,7 +123,7 @@ def max_statistic_pvalue(observed: Floats, null: Floats) -> Floats:
     The observed score is standardised along with the null ones, which keeps them exchangeable.
     """
     scores = np.column_stack([observed, null]).astype(np.float64)
-    varies = np.ptp(scores, axis=1) > np.finfo(null.dtype).eps ** 0.7 * np.abs(scores).max(axis=1)
+    varies = np.ptp(scores, axis=1) > _slack(scores, null.dtype)
     z = (scores - scores.mean(axis=1, keepdims=True)) / np.where(varies, scores.std(axis=1), np.inf)[:, None]
     rising = np.argsort(z[:, 0])
     largest = np.maximum.accumulate(z[rising], axis=0).astype(null.dtype)
