@@ -75,13 +75,15 @@ def check_spelling(column: pd.Series) -> None:
         raise ValueError(msg)
 
 
-def covariate_matrix(mods: Sequence[Modality], names: Sequence[str], samples: pd.Index) -> pd.DataFrame:
-    """Code the covariates as numbers, for those of the samples that have them all.
+def covariate_columns(mods: Sequence[Modality], names: Sequence[str], samples: pd.Index) -> pd.DataFrame:
+    """Take each column from the first modality that can supply it."""
+    return pd.DataFrame({name: _first_column(mods, name).reindex(samples) for name in names}, index=samples)
 
-    Each column comes from the first modality that can supply it.
-    """
-    columns = {name: _first_column(mods, name).reindex(samples) for name in names}
-    complete = pd.DataFrame(columns, index=samples).dropna()
+
+def covariate_matrix(mods: Sequence[Modality], names: Sequence[str], samples: pd.Index) -> pd.DataFrame:
+    """Code the covariates as numbers, for those of the samples that have them all."""
+    columns = covariate_columns(mods, names, samples)
+    complete = columns.dropna()
     if len(complete) < len(samples):
         counts = ", ".join(f"{name!r} in {n}" for name, values in columns.items() if (n := values.isna().sum()))
         if not len(complete):

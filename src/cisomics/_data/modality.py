@@ -166,6 +166,16 @@ def check_unique_samples(samples: pd.Index, place: str) -> None:
         raise ValueError(msg)
 
 
+def check_unique_features(names: pd.Index, mod: Modality) -> None:
+    """Refuse repeated feature names, which a result could not tell apart."""
+    if names.has_duplicates:
+        msg = (
+            f"Feature names are repeated in {mod}: {examples(names[names.duplicated()].unique())}. "
+            "Give each its own name, and put the gene in `.var['gene']`."
+        )
+        raise ValueError(msg)
+
+
 def editable(data: Data, *, copy: bool) -> Data:
     """Return the object that a tool may write to."""
     if not isinstance(data, AnnData | MuData):

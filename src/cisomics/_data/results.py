@@ -24,6 +24,13 @@ def check_key(data: Data, key: str) -> None:
         raise ValueError(msg)
 
 
+def check_column_is_free(data: Data, key: str, *, is_own: bool) -> None:
+    """Refuse to overwrite a column of `.obs` that the tool did not make, or to write one that a modality's hides."""
+    if (key in data.obs and not is_own) or any(key in own.obs for own in getattr(data, "mod", {}).values()):
+        msg = f"There is a column {key!r} already, which was not made here. Choose another `key_added`."
+        raise ValueError(msg)
+
+
 def store_result(holder: Data, key: str, *, tool: str, params: Mapping[str, Any], **tables: Any) -> None:
     """Write a tool's tables and parameters to `holder.uns[key]`."""
     stamped = {**params, "tool": tool, "version": __version__, "format": FORMAT}

@@ -1,15 +1,19 @@
 """Which samples a tool uses."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
+from cisomics._data.covariates import check_spelling
 from cisomics._data.modality import Mask, Modality
 from cisomics._messages import examples, logger, suggest
+from cisomics._types import Bools
 
 SAMPLE_TYPE = "sample_type"
+Labels: TypeAlias = str | int | bool | Sequence[str | int]
 
 # Tried in order, so that "non-tumor" and "tumor-adjacent normal" are normals.
 _TYPE_PATTERNS = {
@@ -68,33 +72,51 @@ def samples_by_type(mod: Modality) -> dict[str, pd.Index]:
     return {kinds[0] if len(kinds) == 1 else "unlabelled": types.index[is_default]} | groups
 
 
-def case_and_reference_samples(mod: Modality, groupby: str, reference: object, mask: Mask) -> tuple[pd.Index, pd.Index]:
+def case_and_reference_samples(
+    mod: Modality, groupby: str, case: Labels | None, reference: Labels | None, mask: Mask
+) -> tuple[pd.Index, pd.Index]:
     """Split the samples into cases and the reference group, which is empty when `reference` is `None`."""
-    if reference is None:
+    if case is None and reference is None:
         return default_samples(mod, mask), mod.samples[:0]
     given = mod.column(groupby)
-    labels = given.astype(object)
-    if groupby == SAMPLE_TYPE and reference in _TYPE_PATTERNS:
-        labels = normalise_sample_types(labels)
-    is_reference = (labels == reference).to_numpy()
-    if not is_reference.any():
+    check_spelling(normalise_sample_types(given).rename(groupby) if groupby == SAMPLE_TYPE else given)
+    advice = " To fit without a reference group, pass `reference=None`."
+    is_reference = np.zeros(len(given), bool) if reference is None else _has_label(mod, given, reference, advice)
+    is_case = given.notna().to_numpy() & ~is_reference if case is None else _has_label(mod, given, case, "")
+    if (is_case & is_reference).any():
         msg = (
-            f"No sample of {mod} has {groupby} = {reference!r}. {suggest(reference, given.dropna().unique())} "
-            "To fit without a reference group, pass `reference=None`."
+            f"`case` and `reference` both take the samples with {groupby} = "
+            f"{examples(given[is_case & is_reference], 1)}."
         )
         raise ValueError(msg)
-    allowed = np.ones(len(labels), bool) if mask is None else mod.sample_mask(mask)
-    is_case = labels.notna().to_numpy() & ~is_reference & allowed
+    allowed = np.ones(len(given), bool) if mask is None else mod.sample_mask(mask)
     is_default = mod.samples.isin(default_samples(mod, None))
-    if (is_case & is_default).any():
-        is_case &= is_default
-    if not is_case.any() or not (is_reference & allowed).any():
+    # A label of the patient's, such as the stage, is on their normal sample too.
+    cases, normals = (
+        mod.samples[own & is_default if (own & is_default).any() else own]
+        for own in (is_case & allowed, is_reference & allowed)
+    )
+    if not len(cases) or (reference is not None and not len(normals)):
         msg = (
-            f"{groupby!r} leaves {is_case.sum()} cases and {(is_reference & allowed).sum()} {reference!r} samples "
+            f"{groupby!r} leaves {len(cases)} cases and {len(normals)} {reference!r} samples "
             f"in {mod}, and both groups are needed. A `mask_obs` has to keep some of each."
         )
         raise ValueError(msg)
-    return mod.samples[is_case], mod.samples[is_reference & allowed]
+    return cases, normals
+
+
+def _has_label(mod: Modality, column: pd.Series, labels: Labels, advice: str) -> Bools:
+    found = np.zeros(len(column), bool)
+    for label in labels if isinstance(labels, Iterable) and not isinstance(labels, str) else [labels]:
+        is_type = column.name == SAMPLE_TYPE and label in _TYPE_PATTERNS
+        matches = ((normalise_sample_types(column) if is_type else column.astype(object)) == label).to_numpy()
+        if not matches.any():
+            msg = (
+                f"No sample of {mod} has {column.name} = {label!r}. {suggest(label, column.dropna().unique())}{advice}"
+            )
+            raise ValueError(msg)
+        found |= matches
+    return found
 
 
 def shared_samples(samples: pd.Index, mod: Modality, others: Sequence[Modality]) -> pd.Index:

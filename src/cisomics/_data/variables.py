@@ -11,7 +11,7 @@ from mudata import MuData
 from cisomics._data.covariates import as_groups, as_names
 from cisomics._data.modality import Data, Modality, check_unique_samples, modality
 from cisomics._data.targets import embedding, sample_keys
-from cisomics._messages import examples, logger, suggest
+from cisomics._messages import examples, logger, suggest, warn
 from cisomics._types import Ints
 
 
@@ -81,6 +81,21 @@ def labelled(mod: Modality, column: str, samples: pd.Index) -> pd.Series:
     if len(labels) < len(samples):
         logger.info("Leaving out %d of %d samples for a missing %r.", len(samples) - len(labels), len(samples), column)
     return labels
+
+
+def groups_to_compare(mod: Modality, column: str, samples: pd.Index) -> pd.Series:
+    """Return the groups of those samples that have one, without groups of a single sample. Two have to be left."""
+    labels = labelled(mod, column, samples)
+    sizes = labels.value_counts()
+    if (sizes > 1).sum() < 2:
+        msg = (
+            f"Column {column!r} has {examples(sizes.index)} in the samples used, "
+            "and two groups of two or more are needed."
+        )
+        raise ValueError(msg)
+    if len(lone := sizes.index[sizes < 2]):
+        warn(f"Groups {examples(lone)} of {column!r} have one sample each, and are left out.")
+    return labels[~labels.isin(lone)].cat.remove_unused_categories()
 
 
 def _known(mod: Modality, names: pd.Index) -> np.ndarray:

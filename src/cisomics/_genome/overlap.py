@@ -8,7 +8,7 @@ import numpy as np
 from numba import njit
 
 from cisomics._genome.intervals import Intervals, canonical_chromosome
-from cisomics._types import Floats, Ints
+from cisomics._types import Bools, Floats, Ints
 
 # Chromosomes are laid end to end this far apart, so that no window reaches from one into the next.
 _GAP = 100_000
@@ -82,6 +82,13 @@ class LocusIndex:
         if name not in self._spelled:
             self._spelled[name] = self._code_of.get(canonical_chromosome(name), -1)
         return self._spelled[name]
+
+
+def overlapping(loci: Intervals, regions: Intervals) -> Bools:
+    """Say which loci share a base with any region."""
+    placed, found = np.flatnonzero(loci.codes >= 0), np.zeros(len(loci), bool)
+    found[placed[LocusIndex(loci.take(placed), placed).overlap(regions).loci]] = True
+    return found
 
 
 def _genome_order(starts: Ints, ends: Ints, names: np.ndarray) -> Ints:

@@ -5,11 +5,12 @@ from typing import Literal
 import numpy as np
 from scipy import special
 
+from cisomics._stats.contingency import independence
 from cisomics._stats.rank_sum import rank_sum_pvalues
 from cisomics._stats.ranks import midranks
-from cisomics._types import Floats, Ints
+from cisomics._types import Bools, Floats, Ints
 
-Test = Literal["spearman", "pearson", "wilcoxon", "kruskal"]
+Test = Literal["spearman", "pearson", "wilcoxon", "kruskal", "fisher"]
 
 _FEWEST_SAMPLES = 3
 
@@ -37,6 +38,22 @@ def associate(values: Floats, phenotype: Floats, test: Test) -> tuple[Ints, Floa
                 effect, pvalue = np.where(df > 0, np.sqrt(share), np.nan), special.chdtrc(df, (n - 1) * share)
     is_tested = (n >= _FEWEST_SAMPLES) & x.any(axis=1) & np.isfinite(effect)
     return n, np.where(is_tested, effect, np.nan), np.where(is_tested, pvalue, np.nan)
+
+
+def associate_labels(codes: Floats, phenotype: Floats) -> tuple[Ints, Floats, Floats]:
+    """Test features x samples of labels against a phenotype's. Both are numbered from 0; a feature's gaps are NaN."""
+    members = (phenotype[:, None] == np.arange(int(phenotype.max(initial=1)) + 1)).astype(np.float64)
+    levels = range(int(np.nanmax(codes, initial=1)) + 1)
+    tables = np.stack([(codes == level) @ members for level in levels], axis=1).astype(np.int64)
+    return tables.sum(axis=(1, 2)), *independence(tables)
+
+
+def two_valued(values: Floats) -> tuple[Bools, Floats]:
+    """Find the rows that have two distinct values, and number those 0 and 1."""
+    known = np.where(np.isfinite(values), values, np.nan)
+    low, high = (extreme.reduce(known, axis=1, keepdims=True, initial=np.nan) for extreme in (np.fmin, np.fmax))
+    rows = (low < high).ravel() & ~((known > low) & (known < high)).any(axis=1)
+    return rows, np.where(np.isnan(known[rows]), np.nan, known[rows] == high[rows])
 
 
 def _centred(rows: Floats) -> Floats:

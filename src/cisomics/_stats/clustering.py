@@ -4,6 +4,7 @@ import numpy as np
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import squareform
 
+from cisomics._stats.trees import leaders
 from cisomics._types import Floats, Ints
 
 _MIN_PAIRS = 3
@@ -31,20 +32,10 @@ def correlated_clusters(values: Floats, min_correlation: float, method: str) -> 
     if len(values) == 1:
         return np.zeros(1, np.int64)
     tree = linkage(_distances(values), method)
-    leaders = _leaders(tree, np.count_nonzero(tree[:, 2] <= 1 - min_correlation))
-    return np.unique(leaders, return_inverse=True)[1]
+    firsts = leaders(tree, np.count_nonzero(tree[:, 2] <= 1 - min_correlation))
+    return np.unique(firsts, return_inverse=True)[1]
 
 
 def correlated_groups(values: Floats, n_groups: int) -> Ints:
     """Merge the rows by average linkage until `n_groups` are left. Return the first row of each one's group."""
-    return _leaders(linkage(_distances(values), "average"), len(values) - n_groups)
-
-
-def _leaders(tree: Floats, n_merges: int | np.integer) -> Ints:
-    groups = np.arange(len(tree) + 1)
-    leaders = groups.tolist()
-    for left, right in tree[:n_merges, :2].astype(np.int64).tolist():
-        first, second = sorted((leaders[left], leaders[right]))
-        groups[groups == second] = first
-        leaders.append(first)
-    return groups
+    return leaders(linkage(_distances(values), "average"), len(values) - n_groups)

@@ -3,6 +3,7 @@
 from typing import Literal
 
 import numpy as np
+from scipy import special
 
 from cisomics._types import Floats
 
@@ -29,6 +30,11 @@ def holm(pvalues: Floats) -> Floats:
 
 Correction = Literal["bh", "holm"]
 CORRECTIONS = {"bh": benjamini_hochberg, "holm": holm}
+
+
+def fisher_combination(log_pvalue_sums: Floats, n_tests: Floats) -> Floats:
+    """Combine independent p-values, given the sum of their logarithms."""
+    return np.where(n_tests > 0, special.chdtrc(2 * np.maximum(n_tests, 1), -2 * log_pvalue_sums), np.nan)
 
 
 def sidak(pvalues: Floats, n_tests: Floats) -> Floats:

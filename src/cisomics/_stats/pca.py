@@ -29,8 +29,8 @@ def principal_scores(matrix: Matrix, n_components: int, *, n_jobs: int) -> Compo
         raise ValueError(msg)
 
     def products(values: Floats, _: slice) -> Floats:
-        centred = _centred(values)
-        return centred @ centred.T
+        values = centred(values)
+        return values @ values.T
 
     gram = np.zeros((n, n))
     for part in matrix.map(products, n_jobs=n_jobs, label="Principal components"):
@@ -44,12 +44,10 @@ def principal_loadings(matrix: Matrix, components: Components, *, n_jobs: int) -
     """Return features x components, of unit length; a component without variance has zeros."""
     squares = components.variances * (matrix.shape[0] - 1)
     weights = components.scores / np.where(squares > 0, squares, 1)
-    return np.concatenate(
-        [*matrix.map(lambda values, _: _centred(values).T @ weights, n_jobs=n_jobs, label="Loadings")]
-    )
+    return np.concatenate([*matrix.map(lambda values, _: centred(values).T @ weights, n_jobs=n_jobs, label="Loadings")])
 
 
-def _centred(values: Floats) -> Floats:
+def centred(values: Floats) -> Floats:
     """Centre each feature in float64. A gap becomes the feature's mean."""
     values = values.astype(np.float64, copy=False)
     if np.isfinite(means := values.mean(axis=0)).all():

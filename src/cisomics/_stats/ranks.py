@@ -14,6 +14,13 @@ def normal_scores(rows: Floats) -> Floats:
     return ndtri((ranks - 0.5) / np.isfinite(ranks).sum(axis=1, keepdims=True).clip(1))
 
 
+def centred_ranks(rows: Floats) -> Floats:
+    """Return each row's ranks about their mean, and 0 for a value that is missing or infinite."""
+    is_known = np.isfinite(rows)
+    ranks = midranks(np.where(is_known, rows, np.nan)) - (is_known.sum(axis=1, keepdims=True) + 1) / 2
+    return np.where(is_known, ranks, 0)
+
+
 def midranks(rows: Floats) -> Floats:
     """Rank within each row, averaging ties and keeping NaN."""
     ranks = np.array(rows, order="C")

@@ -74,6 +74,11 @@ def regress(
     return Fits(table)
 
 
+def without_covariates(rows: Floats, covariates: Floats) -> Floats:
+    """Return each row's residuals on its own samples. A row with nothing left becomes NaN."""
+    return _residuals(rows, _unit_rows(np.ascontiguousarray(covariates, np.float64))[0])
+
+
 def is_constant(rows: Floats) -> Bools:
     """Say which rows have one value, wherever they have any."""
     return np.fmin.reduce(rows, axis=1) == np.fmax.reduce(rows, axis=1)

@@ -64,6 +64,25 @@ def gbm() -> MuData:
     return io.cohort(assays, samples=types)
 
 
+def tcga_dm_values() -> dict[str, AnnData]:
+    """Load the DM-values that MethylMix's authors distribute with AMARETTO, for 24 cohorts of The Cancer Genome Atlas.
+
+    They are a later fit than the paper's, with settings that are not recorded. COADREAD, which repeats the patients
+    of COAD and READ, is left out.
+
+    Returns
+    -------
+    For each cancer's code, patients x its own driver genes. Patients are named as in `TCGA-04-1525`.
+    """
+    return {
+        str(name): _assay(
+            own.to_numpy(), _text(own["dim_1"]).str.replace(".", "-"), pd.DataFrame(index=_text(own["dim_0"]))
+        )
+        for name, own in read_r_object("tcga_methylstates/MethylStates.rda").items()
+        if name != "COADREAD"
+    }
+
+
 def ovarian() -> MuData:
     """Load the iProFun paper's cohort: 676 genes in TCGA and CPTAC ovarian tumours (Song et al. 2019).
 

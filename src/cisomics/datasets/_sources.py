@@ -38,6 +38,13 @@ SOURCES = (
         },
     ),
     Source(
+        "tcga_methylstates",
+        "gevaertlab/AMARETTO/7318e480bc6eb734586b089eea5f1c0d02e22285/inst/extdata",
+        {
+            "MethylStates.rda": "3e0ac6880f4a1cd31d372e3c004ef1627311aec37b1eeb39a030e48ee472cef2",
+        },
+    ),
+    Source(
         "iprofun_ov",
         "songxiaoyu/iProFun/5e8d51ccea0e11159f2d4edfa1878f1a067104ff/data",
         {

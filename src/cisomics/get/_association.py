@@ -17,6 +17,7 @@ def association(data: _data.Data, *, mod: str | None = None, key: str = "associa
     -------
     A row for each `feature`, `phenotype` and `cohort`: the `test`, its `n` samples, `pvalue` and `padj`. `effect` is
     the correlation; for two groups the rank-biserial one, positive if the second level is higher; and for more the
-    root of the share of the ranks' variance that they explain. All are missing where a feature does not vary.
+    root of the share of the ranks' variance that they explain. Between labels it is Cramér's V. All are missing where
+    a feature does not vary.
     """
     return _data.read_table(_data.find_result(data, "association", key, mod)[1]["tests"])

@@ -5,17 +5,26 @@ import pandas as pd
 from anndata import AnnData
 
 from cisomics import _data
+from cisomics._blocks import CACHED_FEATURES, spans
+from cisomics._genome import COORDINATES, coordinate_columns
+from cisomics._messages import examples
+from cisomics._stats.beta_states import label_samples, posteriors
+from cisomics._types import Floats, Ints
 
 _STATE_FIELDS = ("dm_value", "n", "mean", "a", "b", "weight", "pvalue", "padj")
 
 
-def methylmix(data: _data.Data, *, mod: str | None = None, key: str = "methylmix") -> pd.DataFrame:
+def methylmix(
+    data: _data.Data, *, cohort: str | None = None, mod: str | None = None, key: str = "methylmix"
+) -> pd.DataFrame:
     """Return MethylMix's calls, a row per feature and gene.
 
     Parameters
     ----------
     data
-        An object that :func:`cisomics.tl.methylmix` has run on.
+        An object that :func:`cisomics.tl.methylmix` or :func:`cisomics.tl.methylmix_predict` has run on.
+    cohort
+        Of a run with `cohort`: that cohort's own fit, in place of the joint map.
     mod
         The modality; needed only if several have a result.
     key
@@ -26,7 +35,7 @@ def methylmix(data: _data.Data, *, mod: str | None = None, key: str = "methylmix
     `feature`, `gene`
         The gene is missing for a feature without one.
     `functional`
-        The pair passed the expression filter; missing if there was none.
+        The pair passed the test of expression; missing if there was none.
     `n_states`
         Components of the mixture; 0 for a feature that was not fitted.
     `direction`, `prevalence`
@@ -39,16 +48,23 @@ def methylmix(data: _data.Data, *, mod: str | None = None, key: str = "methylmix
         The regression of expression on methylation; `r2` is partial.
     `converged`
         Whether EM settled within its 100 iterations.
+    `log_fold_change`
+        Mean expression in the altered samples less that in the others, reference samples included. For a dual feature,
+        in the others less that in the hypermethylated. Only for differential pairs that passed any regression.
+    `r2_cv`, `pair_pvalue`, `pair_padj`, `empirical_pvalue`
+        Where asked for: the cross-validated R², and the pair test.
     """
-    return _data.read_table(_data.find_result(data, "methylmix", key, mod)[1]["pairs"])
+    return _data.find_fit(data, key, mod, cohort).pairs
 
 
-def methylmix_states(data: _data.Data, *, mod: str | None = None, key: str = "methylmix") -> pd.DataFrame:
+def methylmix_states(
+    data: _data.Data, *, cohort: str | None = None, mod: str | None = None, key: str = "methylmix"
+) -> pd.DataFrame:
     """Return the fitted mixtures, a row per feature and state.
 
     Parameters
     ----------
-    data, mod, key
+    data, cohort, mod, key
         As for :func:`cisomics.get.methylmix`.
 
     Returns
@@ -56,20 +72,23 @@ def methylmix_states(data: _data.Data, *, mod: str | None = None, key: str = "me
     `feature`; `state`, from 0 in rising order of methylation; its `dm_value`; `n` cases; the `mean` that was tested;
     the beta component's `a`, `b` and `weight`; and `pvalue` and `padj` against the reference.
     """
-    holder, _ = _data.find_result(data, "methylmix", key, mod)
-    mixtures = holder.varm[key]
-    features, states = np.nonzero(np.arange(mixtures["n_states"].max()) < mixtures[["n_states"]].to_numpy())
-    columns = {name: _by_state(mixtures, name)[features, states] for name in _STATE_FIELDS}
+    mixtures = _data.find_fit(data, key, mod, cohort).mixtures
+    features, states = np.nonzero(
+        np.arange(mixtures["n_states"].to_numpy().max(initial=0)) < mixtures[["n_states"]].to_numpy()
+    )
+    columns = {name: _data.by_state(mixtures, name)[features, states] for name in _STATE_FIELDS}
     table = pd.DataFrame({"feature": mixtures.index.to_numpy(dtype=object)[features], "state": states, **columns})
     return table.astype({"n": np.int64})
 
 
-def dm_values(data: _data.Data, *, mod: str | None = None, key: str = "methylmix") -> AnnData:
+def dm_values(
+    data: _data.Data, *, cohort: str | None = None, mod: str | None = None, key: str = "methylmix"
+) -> AnnData:
     """Return the DM-values of the drivers, ready for scanpy.
 
     Parameters
     ----------
-    data, mod, key
+    data, cohort, mod, key
         As for :func:`cisomics.get.methylmix`.
 
     Returns
@@ -78,25 +97,143 @@ def dm_values(data: _data.Data, *, mod: str | None = None, key: str = "methylmix
     missing, and `.layers["state"]` the states. `.obs` has the sample columns; `.var` has the features' own, their
     `direction` and `prevalence`, and in `gene` the genes that they drive.
     """
-    holder, result = _data.find_result(data, "methylmix", key, mod)
-    drivers = _data.read_table(result["pairs"].loc[result["pairs"]["driver"]])
-    rows = np.flatnonzero(holder.obs_names.isin(result["params"]["samples"]))
-    columns = np.flatnonzero(holder.var_names.isin(drivers["feature"]))
-    mixtures = holder.varm[key].iloc[columns]
-    states = np.asarray(holder.layers[key])[np.ix_(rows, columns)]
-    values = np.where(states >= 0, _by_state(mixtures, "dm_value")[np.arange(len(columns)), states], np.nan)
+    return _data.find_fit(data, key, mod, cohort).dm_values()
 
-    obs = _data.holding_modality(data, holder).sample_table().iloc[rows].copy()
-    genes = drivers.dropna(subset="gene").groupby("feature")["gene"].agg(";".join)
-    var = (
-        pd.DataFrame(holder.var)
-        .iloc[columns]
-        .assign(gene=genes.astype(object), direction=mixtures["direction"], prevalence=mixtures["prevalence"])
+
+def methylmix_posteriors(
+    data: _data.Data, *, cohort: str | None = None, mod: str | None = None, key: str = "methylmix"
+) -> AnnData:
+    """Return how sure each case's state is. It is computed from the beta values, which have to be those fitted.
+
+    Parameters
+    ----------
+    data, cohort, mod, key
+        As for :func:`cisomics.get.methylmix`.
+
+    Returns
+    -------
+    As :func:`cisomics.get.dm_values`, but `.X` holds the posterior probability of the case's own state under the
+    mixture. It can be under a half where a label was repaired to keep the states in order.
+    """
+    fit = _data.find_fit(data, key, mod, cohort)
+    features = fit.driver_features
+    states, chances = fit.states(features), np.empty((len(fit.cases), len(features)))
+    for span in spans(len(features), CACHED_FEATURES):
+        _, by_state = _posteriors(fit, features[span], states[:, span])
+        chances[:, span] = np.take_along_axis(by_state, states[:, span, None], axis=2)[..., 0]
+    return fit.annotated(chances, features, {"state": states})
+
+
+def methylmix_samples(
+    data: _data.Data,
+    feature: str,
+    *,
+    gene: str | None = None,
+    cohort: str | None = None,
+    mod: str | None = None,
+    key: str = "methylmix",
+) -> pd.DataFrame:
+    """Return one fitted feature, sample by sample. Its beta values have to be those fitted.
+
+    Parameters
+    ----------
+    data, cohort, mod, key
+        As for :func:`cisomics.get.methylmix`.
+    feature
+        A feature; or a gene, which means its driver with the highest R².
+    gene
+        Which of the feature's genes; by default its best.
+
+    Returns
+    -------
+    A row for each case and reference sample: `is_reference`, `beta` and any `expression` of the gene. Cases also have
+    their `state` (otherwise -1), its `dm_value` and `posterior`, and those of all states, from `posterior_0`.
+    `.attrs` holds the pair's row of :func:`cisomics.get.methylmix`.
+    """
+    fit = _data.find_fit(data, key, mod, cohort)
+    pair = fit.find(feature, gene)
+    features = pd.Index([pair["feature"]])
+    states = fit.states(features)
+    values, chances = (own[:, 0] for own in _posteriors(fit, features, states))
+    cases = pd.DataFrame({"is_reference": False, "beta": values, "state": states[:, 0]}, fit.cases)
+    cases["dm_value"] = _data.state_values(fit.mixtures.loc[features], states)[:, 0]
+    cases["posterior"] = np.take_along_axis(chances, states, axis=1)[:, 0]
+    cases[[f"posterior_{state}" for state in range(pair["n_states"])]] = chances[:, : pair["n_states"]]
+    normals = {"is_reference": True, "beta": fit.beta_values(fit.normals, features)[:, 0], "state": np.int8(-1)}
+    table = pd.concat([cases, pd.DataFrame(normals, fit.normals)])
+    table.insert(2, "expression", fit.expression(pair["gene"]))
+    table.attrs = pair.to_dict()
+    return table
+
+
+def methylmix_probes(
+    data: _data.Data, gene: str, *, cohort: str | None = None, mod: str | None = None, key: str = "methylmix"
+) -> pd.DataFrame:
+    """Return all the features of one gene, fitted or not, in genome order.
+
+    Parameters
+    ----------
+    data, cohort, mod, key
+        As for :func:`cisomics.get.methylmix`.
+    gene
+        The gene.
+
+    Returns
+    -------
+    A row for each `feature` and `state`, which is -1 for a feature that was not fitted: its `share` of the cases, their
+    `mean` and its `dm_value`; and the feature's `reference_mean`, coordinates, and whether it is the gene's `driver`.
+    """
+    fit = _data.find_fit(data, key, mod, cohort)
+    pairs = _data.keep(fit.pairs[fit.pairs["feature"].isin(fit.var.index)], "gene", [gene]).set_index("feature")
+    features, fitted = pairs.index, pairs.index[pairs["n_states"] > 0]
+    values, states = fit.beta_values(fit.cases, features), np.full((len(fit.cases), len(features)), -1, np.int8)
+    states[:, features.isin(fitted)] = fit.states(fitted)
+    cells = pd.DataFrame(
+        {"feature": np.resize(features.to_numpy(object), values.size), "state": states.ravel(), "beta": values.ravel()}
     )
-    genome = holder.uns.get("genome", data.uns.get("genome"))
-    uns = {} if genome is None else {"genome": genome}
-    return AnnData(values, obs=obs, var=_data.storable(var), uns=uns, layers={"state": states})
+    table = cells.groupby(["feature", "state"])["beta"].agg(share="count", mean="mean").reset_index()
+    table = table[(table["state"] >= 0) | ~table["feature"].isin(fitted)]
+    table = table.assign(share=table["share"] / table.groupby("feature")["share"].transform("sum").clip(lower=1))
+    table = table.merge(
+        methylmix_states(data, cohort=cohort, mod=mod, key=key)[["feature", "state", "dm_value"]], how="left"
+    )
+    described = fit.var.rename(columns={own: name for name, own in coordinate_columns(fit.var.columns).items()})
+    described = described[described.index.isin(features)].reindex(columns=COORDINATES).astype({"chromosome": object})
+    normals = pd.DataFrame(fit.beta_values(fit.normals, features), columns=features).mean()
+    described = described.assign(
+        reference_mean=fit.mixtures["reference_mean"].reindex(features).fillna(normals), driver=pairs["driver"]
+    )
+    table = table.join(described, on="feature").sort_values([*COORDINATES, "feature", "state"], ignore_index=True)
+    table.attrs["has_reference"] = fit.has_reference
+    return table
 
 
-def _by_state(mixtures: pd.DataFrame, field: str) -> np.ndarray:
-    return mixtures.filter(regex=rf"^{field}_\d+$").to_numpy(np.float64)
+def _posteriors(fit: _data.Fit, features: pd.Index, states: Ints) -> tuple[Floats, Floats]:
+    values, mixtures = fit.beta_values(fit.cases, features), fit.mixtures.loc[features]
+    # A value that was imputed since has no state.
+    values[states < 0] = np.nan
+    if (changed := (label_samples(values, _data.by_state(mixtures, "cut")) != states).any(axis=0)).any():
+        msg = (
+            f"The beta values of {examples(features[changed])} are not those fitted. Run `cisomics.tl.methylmix` again."
+        )
+        raise ValueError(msg)
+    return values, posteriors(values, *(_data.by_state(mixtures, name) for name in ("a", "b", "weight")))
+
+
+def methylmix_model(
+    data: _data.Data, *, cohort: str | None = None, mod: str | None = None, key: str = "methylmix"
+) -> AnnData:
+    """Return the drivers' fitted states without any sample, to share and to apply to new ones.
+
+    Parameters
+    ----------
+    data, cohort, mod, key
+        As for :func:`cisomics.get.methylmix`.
+
+    Returns
+    -------
+    An AnnData of no samples x drivers. Save it with `.write("model.h5ad")`, and give it or its path to
+    :func:`cisomics.tl.methylmix_predict`. It has the mixtures, the calls, the settings, and the features' genes,
+    positions and probes: no sample's name, value or annotation.
+    """
+    return _data.find_fit(data, key, mod, cohort).model()

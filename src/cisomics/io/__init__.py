@@ -3,6 +3,7 @@
 from cisomics.io._bed import read_bed
 from cisomics.io._bisulfite import read_bisulfite
 from cisomics.io._cbioportal import read_cbioportal
+from cisomics.io._chromatin import read_chromatin_states
 from cisomics.io._cohort import cohort
 from cisomics.io._genes import read_cytobands, read_gmt, read_gtf
 from cisomics.io._manifest import read_manifest
@@ -15,6 +16,7 @@ __all__ = [
     "read_bed",
     "read_bisulfite",
     "read_cbioportal",
+    "read_chromatin_states",
     "read_cytobands",
     "read_gmt",
     "read_gtf",

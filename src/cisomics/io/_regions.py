@@ -56,8 +56,8 @@ def _saved(path: Path, genome: str | None) -> RegionSets:
 
 
 def _from_files(sources: list[Path], genome: str | None, encoding: str, sep: str | None) -> RegionSets:
-    files = list(dict.fromkeys(file for source in sources for file in _region_files(source)))
-    build, names = _genome(files, genome), _set_names(files)
+    files = list(dict.fromkeys(file for source in sources for file in region_files(source)))
+    build, names = _genome(files, genome), set_names(files)
     read = run(
         lambda file: open_bed(file, encoding, sep).read()[0], files, n_jobs=count_workers(None), label="Reading regions"
     )
@@ -68,7 +68,8 @@ def _from_files(sources: list[Path], genome: str | None, encoding: str, sep: str
     return RegionSets(sets, genome=build, metadata=_metadata(files, encoding).set_axis(names))
 
 
-def _region_files(source: Path) -> list[Path]:
+def region_files(source: Path) -> list[Path]:
+    """List the files of a folder or of a LOLA database; a file is its own."""
     if not source.is_dir():
         return [source.absolute()]
     in_lola = [*source.glob("regions/*"), *source.glob("*/regions/*")]
@@ -96,7 +97,7 @@ def _genome(files: list[Path], given: str | None) -> str | None:
     return known[0] if known else None
 
 
-def _set_names(files: list[Path]) -> list[str]:
+def set_names(files: list[Path]) -> list[str]:
     """Use the shortest of name, collection/name, collection/file and path that no other file shares."""
     stems = [found[1] if (found := re.fullmatch(_BED_NAME, file.name)) else file.stem for file in files]
     choices = [

@@ -1,6 +1,6 @@
 """Plots of what lies behind one set's score: its surroundings, its regions and its loci."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from itertools import cycle
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +10,7 @@ import pandas as pd
 from cisomics import _data, get
 from cisomics._messages import check_column, check_count
 from cisomics._types import Seed
-from cisomics.pl import _style
+from cisomics.pl import _heatmap, _style
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -118,7 +118,7 @@ def cocoa_regions(
     columns = _style.short(quantiles.columns, 24)
     each = float(np.clip(3.2 / len(columns), 0.5, 3.2))
     ax = _style.axes(ax, 1.7 + each * len(columns), 4.4 + _style.room_for_slant(columns, each))
-    image = _image(ax, quantiles.to_numpy()[_clustered(quantiles.to_numpy())], 0, 1)
+    image = _heatmap.image(ax, quantiles.to_numpy()[_clustered(quantiles.to_numpy())], 0, 1)
     _style.column_ticks(ax, columns, each)
     ax.vlines(np.arange(1, len(columns)) - 0.5, 0, 1, "white", transform=ax.get_xaxis_transform())
     _style.colorbar(ax, image, "Quantile among all loci", shrink=0.5)
@@ -176,42 +176,21 @@ def cocoa_loci(
     low, high = (-max(-low, high), max(-low, high)) if center else (0, 1) if low >= 0 and high <= 1 else (low, high)
     ax = _style.axes(ax, 6.6 + 0.25 * len(tracks), 4.8)
     _style.colorbar(
-        ax, _image(ax, values, low, high), "Signal, less the locus's mean" if center else "Signal", shrink=0.5
+        ax, _heatmap.image(ax, values, low, high), "Signal, less the locus's mean" if center else "Signal", shrink=0.5
     )
 
-    keys, palette = [], cycle(_style.PALETTE[2:] + _style.PALETTE[:2])  # the heatmap has blue and red
+    keys, palette = [], _heatmap.track_palette()
     for place, (name, column) in enumerate(tracks.items(), start=1):
         strip = ax.inset_axes((-place * 1.25 * _STRIP, 0, _STRIP, 1))
-        keys += _track(strip, name, column, palette, loci.uns)
+        known = _style.stored_colors((holder := _style.holder_of(data, name)).obs.get(name), holder.uns)
+        keys += _heatmap.patches(name, _heatmap.track(strip, column, palette, known))
+        strip.set_xticks([0], [_style.name(name, 20)], rotation=90, size="small", parse_math=False)
     strip.set_ylabel(f"{loci.n_obs:,} samples")
     _style.legend(ax, keys, loc="upper left", bbox_to_anchor=(0, -0.08), ncols=min(3, len(tracks) + 1), borderaxespad=0)
     _style.label(
         ax, _style.heading(loci.uns["region_set"], 50), f"{loci.n_vars:,} loci, {'clustered' if cluster else 'by FCS'}"
     )
     return ax
-
-
-def _track(strip: "Axes", name: str, column: pd.Series, palette: Iterator[str], uns: Mapping[str, Any]) -> list[Any]:
-    """Draw a sample column, and return the keys to its colours."""
-    from matplotlib.colors import ListedColormap
-    from matplotlib.patches import Patch
-
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        _data.check_groups(column)
-        levels, stored = list(map(str, column.cat.categories)), _style.stored_colors(column, uns)
-        colors = [stored.get(level) or next(palette) for level in levels]
-        _image(
-            strip, column.cat.codes.where(column.notna()).to_frame(), -0.5, len(levels) - 0.5, ListedColormap(colors)
-        )
-    else:
-        ends = [column.min(), column.max()]
-        levels, colors = (
-            [f"{end:.3g}" for end in ends],
-            _image(strip, column.to_frame(), ends[0], ends[1], "viridis").to_rgba(ends),
-        )
-    strip.set_xticks([0], [_style.name(name, 20)], rotation=90, size="small", parse_math=False)
-    texts = [f"{_style.name(name, 14)}: {level}" for level in _style.short(levels, 14)]
-    return [Patch(color=color, label=text) for text, color in zip(texts, colors, strict=True)]
 
 
 def _panels(given: Any, targets: list[str], legend_width: float, n_lines: int) -> "dict[str, Axes]":
@@ -228,18 +207,6 @@ def _panels(given: Any, targets: list[str], legend_width: float, n_lines: int) -
     for unused in grid.flat[len(targets) :]:
         unused.remove()
     return _panels(grid.flat[: len(targets)], targets, legend_width, n_lines)
-
-
-def _image(ax: "Axes", values: Any, low: float, high: float, cmap: Any = "RdBu_r") -> Any:
-    from matplotlib import colormaps
-
-    colors = colormaps.get_cmap(cmap).with_extremes(bad=_style.GREY)
-    blending = "nearest" if max(values.shape) <= 500 else "auto"
-    image = ax.imshow(values, colors, vmin=low, vmax=high, aspect="auto", interpolation=blending)
-    ax.set(xticks=[], yticks=[])
-    ax.spines[:].set_visible(False)
-    ax.tick_params(length=0)
-    return image
 
 
 def _clustered(rows: np.ndarray) -> np.ndarray:

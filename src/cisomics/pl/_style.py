@@ -1,5 +1,6 @@
 """What the plots share: colours, axes, and labels that stay readable and stay text."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import cycle
 from textwrap import wrap
@@ -8,16 +9,19 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from cisomics import _data
+
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.cm import ScalarMappable
     from matplotlib.colorbar import Colorbar
+    from matplotlib.colors import Colormap
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, VERMILION, GREEN, ORANGE = "#0072B2", "#D55E00", "#009E73", "#E69F00"
 PURPLE, SKY, YELLOW = "#CC79A7", "#56B4E9", "#F0E442"
 PALETTE = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, "#000000")
-GREY, NO_VALUE = "#999999", "#DDDDDD"
+GREY, NO_VALUE, NEUTRAL = "#999999", "#DDDDDD", "#777777"
 TYPE_COLORS = {"tumor": VERMILION, "normal": BLUE, "control": GREEN}
 ALPHA = 0.05
 LONGEST_NAME, MOST_ROWS = 42, 200
@@ -114,13 +118,76 @@ def stored_colors(column: pd.Series | None, uns: Mapping[str, Any]) -> dict[str,
     if column is None or f"{column.name}_colors" not in uns:
         return {}
     levels, colors = column.astype("category").cat.categories, uns[f"{column.name}_colors"]
-    return dict(zip(map(str, levels), colors, strict=True)) if len(levels) == len(colors) else {}
+    return dict(zip(map(str, levels), colors, strict=False))
 
 
 def level_colors(levels: Sequence[object], column: pd.Series | None, uns: Mapping[str, Any]) -> list[str]:
     """Colour levels as `uns` does, or else sample types as usual and others from the palette."""
     known = (TYPE_COLORS if set(levels) <= set(TYPE_COLORS) else {}) | stored_colors(column, uns)
-    return [known.get(str(level), color) for level, color in zip(levels, cycle(PALETTE))]
+    return [known.get(str(level), color) for level, color in zip(levels, _palette(len(levels)), strict=False)]
+
+
+def _palette(size: int) -> Iterable[str]:
+    """Give colours that stay distinct for up to 40 levels."""
+    from matplotlib import color_sequences
+    from matplotlib.colors import to_hex
+
+    paired, more = color_sequences["tab20"], color_sequences["tab20b"]
+    return cycle(
+        PALETTE if size <= len(PALETTE) else map(to_hex, [*paired[::2], *paired[1::2], *more[::2], *more[1::2]])
+    )
+
+
+def holder_of(data: _data.Data, column: str) -> Any:
+    """Return the object, or the modality, that has a sample column."""
+    return next((own for own in (data, *getattr(data, "mod", {}).values()) if column in own.obs), data)
+
+
+def label_colors(data: _data.Data, name: str, column: pd.Series, *, is_main: bool) -> dict[str, str]:
+    """Colour those labels that have a colour of their own: in `uns`, or as states, or as 0 and 1.
+
+    The main column of a plot, or one with many labels, has a colour for each.
+    """
+    if not isinstance(column.dtype, pd.CategoricalDtype):
+        return {}
+    levels, holder = list(map(str, column.cat.categories)), holder_of(data, name)
+    own = (
+        dict(zip(levels, level_colors(levels, None, {}), strict=True)) if is_main or len(levels) > len(PALETTE) else {}
+    )
+    if set(levels) <= {"0", "1"} and not is_main:
+        own = {"0": "#EEEEEE", "1": "#222222"}
+    elif all(re.fullmatch(r"Hyp(er|o), [-+][.\d]+|As reference", level) for level in levels):
+        dm_values = np.array([float(level.partition(", ")[2] or 0) for level in levels])
+        own = dict(zip(levels, state_keys(dm_values, has_reference=True)[1], strict=True))
+    return own | stored_colors(holder.obs.get(name), holder.uns)
+
+
+def state_keys(dm_values: np.ndarray, *, has_reference: bool) -> tuple[list[str], list[str]]:
+    """Name and colour a feature's states. Of two on one side, the weaker is lighter."""
+    if not has_reference:
+        return [f"Mean {value:.2f}" for value in dm_values], level_colors(list(dm_values), None, {})
+    colors = [
+        (VERMILION if value == dm_values.max() else ORANGE)
+        if value > 0
+        else (BLUE if value == dm_values.min() else SKY)
+        if value
+        else NEUTRAL
+        for value in dm_values
+    ]
+    return _data.state_names(dm_values), colors
+
+
+def dm_colors() -> "Colormap":
+    """Return the scale from blue for hypomethylated, through white, to red."""
+    from matplotlib.colors import LinearSegmentedColormap
+
+    return LinearSegmentedColormap.from_list("dm", ["#08457E", "#4393C3", "white", "#D6604D", "#8E0B22"], N=255)
+
+
+def spread(heights: np.ndarray, low: float, high: float, gap: float) -> np.ndarray:
+    """Move rising heights apart by a gap, or by what there is room for, between two limits."""
+    steps = np.arange(len(heights)) * min(gap, (high - low) / max(1, len(heights) - 1))
+    return np.maximum.accumulate(heights - steps).clip(low, high - steps[-1]) + steps
 
 
 def grid_axes(ax: "Axes | None", rows: list[str], columns: list[str], narrowest: float = 0.52) -> "Axes":
@@ -134,12 +201,12 @@ def grid_axes(ax: "Axes | None", rows: list[str], columns: list[str], narrowest:
     return ax
 
 
-def cells(ax: "Axes", values: np.ndarray, texts: np.ndarray, cmap: str, norm: Any, first_row: int = 0) -> Any:
+def cells(ax: "Axes", values: np.ndarray, texts: np.ndarray, cmap: Any, norm: Any, first_row: int = 0) -> Any:
     """Draw rows x columns of coloured cells, each with a text in black or white. Missing values are grey."""
     from matplotlib import colormaps
 
     rows, columns = (np.arange(size + 1) - 0.5 for size in values.shape)
-    colors = colormaps[cmap].with_extremes(bad=NO_VALUE)
+    colors = colormaps.get_cmap(cmap).with_extremes(bad=NO_VALUE)
     mesh = ax.pcolormesh(
         columns, rows + first_row, np.ma.masked_invalid(values), cmap=colors, norm=norm, ec="white", lw=1
     )

@@ -49,10 +49,8 @@ def survival_curves(
     names = list(curves["group"].unique())
     texts = _style.short(names, 20)
     ax = _style.axes(ax, 5.4 + 1.6 * _style.room_for(texts), 3.9 + len(names) * _LINE / 72)
-    holder = next((own for own in (data, *getattr(data, "mod", {}).values()) if model["feature"] in own.obs), None)
-    colors = _style.level_colors(
-        names, None if holder is None else holder.obs[model["feature"]], getattr(holder, "uns", {})
-    )
+    holder = _style.holder_of(data, model["feature"])
+    colors = _style.level_colors(names, holder.obs.get(model["feature"]), holder.uns)
 
     ax.set(xlim=(0, 1.02 * curves["time"].max() or 1), ylim=(0, 1.03))
     ticks = [tick for tick in ax.xaxis.get_major_locator().tick_values(*ax.get_xlim()) if tick <= ax.get_xlim()[1]]

@@ -5,6 +5,7 @@ from cisomics.pp._batches import batch_check, combat
 from cisomics.pp._centers import remove_center_effect
 from cisomics.pp._filter import filter_missing, filter_probes
 from cisomics.pp._impute import impute_knn
+from cisomics.pp._links import link_enhancers, link_promoters
 from cisomics.pp._probes import average_replicates, cluster_probes
 from cisomics.pp._scales import log_transform, rank_normalize, to_beta
 
@@ -17,6 +18,8 @@ __all__ = [
     "filter_missing",
     "filter_probes",
     "impute_knn",
+    "link_enhancers",
+    "link_promoters",
     "log_transform",
     "rank_normalize",
     "remove_center_effect",

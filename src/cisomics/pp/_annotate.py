@@ -82,7 +82,7 @@ def annotate(
     build = one_build({"the annotation": attributes.get("genome"), "`genome`": genome})
     if annotation is None:
         columns, summary = _from_names(signal, base)
-    elif _has_own_loci(signal, table := _standard(annotation)):
+    elif _has_own_loci(signal, table := standard_columns(annotation)):
         columns, summary = _from_promoters(signal, table, build, promoter)
     else:
         columns, summary = _looked_up(signal, table)
@@ -103,10 +103,15 @@ def annotate(
     return data if copy else None
 
 
-def _standard(annotation: pd.DataFrame) -> pd.DataFrame:
+def standard_columns(annotation: pd.DataFrame) -> pd.DataFrame:
+    """Spell the columns of coordinates, genes and strands as `.var` does."""
     table = pd.DataFrame(annotation).set_axis(annotation.index.astype(str))
     names = {column: field for field, column in coordinate_columns(table.columns).items()}
-    table = table.rename(columns=lambda name: names.get(name, "gene" if str(name).lower() == "gene" else str(name)))
+    table = table.rename(
+        columns=lambda name: names.get(
+            name, str(name).lower() if str(name).lower() in ("gene", "strand") else str(name)
+        )
+    )
     if "start" in table:
         Intervals.from_table(table, source="The annotation", allow_unplaced=True)
     return table

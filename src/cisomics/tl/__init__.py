@@ -1,26 +1,40 @@
 """The three methods, their follow-ups, and the embeddings that COCOA explains. Each writes into the object."""
 
 from cisomics.tl._association import association
+from cisomics.tl._centroids import centroids, centroids_predict
 from cisomics.tl._cocoa import cocoa
 from cisomics.tl._cocoa_follow_ups import cocoa_profile, cocoa_regions
 from cisomics.tl._cocoa_signal import cocoa_signal
+from cisomics.tl._consensus import consensus_cluster
+from cisomics.tl._differential import differential_methylation
+from cisomics.tl._enrichment import enrichment
 from cisomics.tl._iprofun import iprofun
 from cisomics.tl._methylmix import methylmix
+from cisomics.tl._methylmix_follow_ups import methylmix_predict, methylmix_targets
 from cisomics.tl._mofa import mofa
 from cisomics.tl._pca import pca
+from cisomics.tl._signatures import signatures
 from cisomics.tl._split import split_samples
 from cisomics.tl._survival import survival
 
 __all__ = [
     "association",
+    "centroids",
+    "centroids_predict",
     "cocoa",
     "cocoa_profile",
     "cocoa_regions",
     "cocoa_signal",
+    "consensus_cluster",
+    "differential_methylation",
+    "enrichment",
     "iprofun",
     "methylmix",
+    "methylmix_predict",
+    "methylmix_targets",
     "mofa",
     "pca",
+    "signatures",
     "split_samples",
     "survival",
 ]

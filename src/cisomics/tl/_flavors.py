@@ -14,7 +14,11 @@ _PRESETS: dict[str, dict[str, tuple[Any, ...]]] = {
     "methylmix": {
         "search": ("wide", "stepwise"),
         "state_test": ("fdr", "pvalue", "none"),
+        "empirical_fdr": (True, False),
     },
+    "differential_methylation": {"test": ("fdr", "pvalue")},
+    "consensus_cluster": {"start": ("merge", "random")},
+    "signatures": {"false_calls": ("mean", "median")},
     "iprofun": {
         "site_choice": ("sidak", "f_test"),
         "floor_effect_variance": (True, False),

@@ -67,17 +67,16 @@ def split_samples(
         np.random.default_rng(resolve_seed(rng)),
     )
     parts = ["training", "validation"]
-    existing = signal.find_column(key_added)
-    if (existing is not None and not existing.dropna().isin(parts).all()) or (
-        signal.parent and key_added in signal.adata.obs
-    ):
-        msg = f"There is a column {key_added!r} already, which is not a split made here. Choose another `key_added`."
-        raise ValueError(msg)
+    is_split = key_added in data.obs and pd.DataFrame(data.obs)[key_added].dropna().isin(parts).all()
+    _data.check_column_is_free(data, key_added, is_own=bool(is_split))
     samples = _data.default_samples(signal, mask_obs)
     patients, leading = _data.patients_of(signal, samples), _data.one_sample_a_patient(signal, samples)
 
     # Sorted by stratum, and at random within it, the patients are dealt out at even steps.
-    keys = [pd.factorize(_data.numbers_or_levels(signal.column(name)[leading]), sort=True)[0] for name in names]
+    columns = [_data.numbers_or_levels(signal.column(name)[leading]) for name in names]
+    for column in columns:
+        _data.check_spelling(column)
+    keys = [pd.factorize(column, sort=True)[0] for column in columns]
     order = np.lexsort([generator.random(len(leading)), *reversed(keys)])
     n_training = round(fraction * len(order))
     if not 0 < n_training < len(order):

@@ -1,8 +1,8 @@
 """MethylMix: the expression filter, beta mixtures, and the states that differ from a reference."""
 
-from cisomics._stats.methylmix.expression import regress_expression
-from cisomics._stats.methylmix.fit import MIN_VALUES, Mixtures, Search, fit_block
-from cisomics._stats.methylmix.states import States, StateTest, call_states, label_samples
+from cisomics._stats.methylmix.expression import cross_validated_r2, regress_expression
+from cisomics._stats.methylmix.fit import MIN_VALUES, Mixtures, Search, compare_groups, fit_block
+from cisomics._stats.methylmix.states import States, StateTest, call_states, differs
 
 __all__ = [
     "MIN_VALUES",
@@ -11,7 +11,9 @@ __all__ = [
     "StateTest",
     "States",
     "call_states",
+    "compare_groups",
+    "cross_validated_r2",
+    "differs",
     "fit_block",
-    "label_samples",
     "regress_expression",
 ]

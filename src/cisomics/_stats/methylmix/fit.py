@@ -65,8 +65,20 @@ def fit_block(cases: Floats, reference: Floats, *, max_states: int, search: Sear
         # Two beta densities cross at most twice, so k of them take the lead at most 2k - 1 times.
         runs=_runs(ordered, labels, 2 * max_states - 1),
         pvalue=rank_sum_pvalues(ordered, labels, max_states, reference),
-        reference_mean=np.nansum(reference, axis=1) / np.where(n_reference > 0, n_reference, np.nan),
+        reference_mean=_means(reference),
     )
+
+
+def compare_groups(cases: Floats, reference: Floats) -> Floats:
+    """Take all the cases as one state. Return each feature's two means and its p-value."""
+    ordered, reference = np.sort(cases, axis=1), np.sort(reference, axis=1)
+    pvalues = rank_sum_pvalues(ordered, -np.isnan(ordered).astype(np.int8), 1, reference)[:, 0]
+    return np.array([_means(ordered), _means(reference), pvalues])
+
+
+def _means(rows: Floats) -> Floats:
+    counts = np.count_nonzero(~np.isnan(rows), axis=1)
+    return np.nansum(rows, axis=1) / np.where(counts > 0, counts, np.nan)
 
 
 def _clamp(values: Floats) -> Floats:

@@ -5,14 +5,16 @@ from typing import Literal
 
 import numpy as np
 
+from cisomics._stats.beta_states import log_density
 from cisomics._stats.methylmix import flip_over, mixture
 from cisomics._stats.methylmix.fit import RUN_HIGH, RUN_LABEL, RUN_LOW, RUN_SIZE, RUN_SUM, Mixtures
 from cisomics._stats.multiple_testing import benjamini_hochberg
-from cisomics._types import Floats, Ints
+from cisomics._types import Bools, Floats, Ints
 
 StateTest = Literal["fdr", "pvalue", "none"]
 
 _MAX_FDR, _MAX_PVALUE = 0.05, 0.01
+_BISECTIONS = 10
 
 
 @dataclass(frozen=True)
@@ -31,11 +33,10 @@ def call_states(fits: Mixtures, *, has_reference: bool, test: StateTest, min_dif
     exists = components < fits.n_states[:, None]
     labels = fits.runs[..., RUN_LABEL].astype(np.int64)
     fitted_sizes, means = _sizes_and_means(fits.runs, labels, components)
-    padj = benjamini_hochberg(fits.pvalue)
     dm_values = means - fits.reference_mean[:, None] if has_reference else means
+    padj, passes = differs(dm_values, fits.pvalue, test, min_difference)
     if has_reference and test != "none":
-        passes = padj < _MAX_FDR if test == "fdr" else fits.pvalue < _MAX_PVALUE
-        dm_values = np.where(passes & (np.abs(dm_values) > min_difference), dm_values, 0)
+        dm_values = np.where(passes, dm_values, 0)
     dm_values = np.nan_to_num(dm_values)
 
     n_runs = np.count_nonzero(fits.runs[..., RUN_SIZE], axis=1)
@@ -62,16 +63,14 @@ def call_states(fits: Mixtures, *, has_reference: bool, test: StateTest, min_dif
             "converged": fits.report[:, mixture.CONVERGED] == 1,
         },
         bic=fits.bic,
-        cuts=_cuts(fits, np.take_along_axis(np.argsort(order, axis=1), labels, axis=1)),
+        cuts=_cuts(fits, labels, np.take_along_axis(np.argsort(order, axis=1), labels, axis=1)),
     )
 
 
-def label_samples(values: Floats, cuts: Floats) -> Ints:
-    """Return the state of samples x features, -1 where missing."""
-    states = np.zeros(values.shape, np.int8)
-    for cut in cuts.T:
-        states += values >= cut
-    return np.where(np.isnan(values), np.int8(-1), states)
+def differs(differences: Floats, pvalues: Floats, test: StateTest, min_difference: float) -> tuple[Floats, Bools]:
+    """Return the adjusted p-values, and which differences from the reference are significant and large enough."""
+    padj = benjamini_hochberg(pvalues)
+    return padj, (padj < _MAX_FDR if test == "fdr" else pvalues < _MAX_PVALUE) & (np.abs(differences) > min_difference)
 
 
 def _sizes_and_means(runs: Floats, labels: Ints, components: Ints) -> tuple[Floats, Floats]:
@@ -80,10 +79,24 @@ def _sizes_and_means(runs: Floats, labels: Ints, components: Ints) -> tuple[Floa
     return sizes, totals / np.where(sizes > 0, sizes, np.nan)
 
 
-def _cuts(fits: Mixtures, run_states: Ints) -> Floats:
-    """Cut midway between neighbouring states. Beside an empty outer state, cut outside [0, 1]."""
+def _cuts(fits: Mixtures, run_components: Ints, run_states: Ints) -> Floats:
+    """Cut between neighbouring states' values, where their densities cross. Beside an empty outer one, past [0, 1]."""
     boundaries = np.arange(fits.a.shape[1] - 1)
     is_run, is_above = fits.runs[..., RUN_SIZE, None] > 0, run_states[..., None] > boundaries
-    below = np.where(is_run & ~is_above, fits.runs[..., RUN_HIGH, None], -3).max(axis=1)
-    above = np.where(is_run & is_above, fits.runs[..., RUN_LOW, None], 4).min(axis=1)
-    return np.where(boundaries + 1 < fits.n_states[:, None], (below + above) / 2, np.nan)
+    lower = np.where(is_run & ~is_above, fits.runs[..., RUN_HIGH, None], -3)
+    upper = np.where(is_run & is_above, fits.runs[..., RUN_LOW, None], 4)
+    below, above = lower.max(axis=1), upper.min(axis=1)
+    sides = np.array([np.take_along_axis(run_components, run, axis=1) for run in (lower.argmax(1), upper.argmin(1))])
+    shapes = [np.take_along_axis(values[None], sides, axis=2) for values in (fits.a, fits.b, fits.weight)]
+
+    def upper_leads(x: Floats) -> Bools:
+        return np.less(*log_density(x, *shapes))
+
+    middle = (below + above) / 2
+    # Where labels were repaired, the densities do not cross between the states.
+    crosses = (below >= 0) & (above <= 1) & ~upper_leads(below) & upper_leads(above)
+    for _ in range(_BISECTIONS):
+        x = (below + above) / 2
+        below, above = np.where(upper_leads(x), [below, x], [x, above])
+    cuts = np.where(crosses, (below + above) / 2, middle)
+    return np.where(boundaries + 1 < fits.n_states[:, None], cuts, np.nan)

@@ -1,0 +1,95 @@
+"""Driver genes, cohort by cohort, from fits or from tables of DM-values."""
+
+from collections.abc import Mapping
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+
+from cisomics._data.methylmix import PREDICTION, Fit, find_fit
+from cisomics._data.modality import Data, Modality, modality
+from cisomics._data.results import is_result
+from cisomics._types import Floats
+
+Cohorts: TypeAlias = Data | Mapping[str, Data]
+
+_MOST_STATES = 8
+_COLUMNS = ["gene", "direction", "feature", "prevalence", "log_fold_change"]
+
+
+def named_cohorts(data: Cohorts) -> dict[str | None, Data]:
+    """Return the objects of a mapping by their names, or one object as the cohort `None`."""
+    if isinstance(data, Data):
+        return {None: data}
+    if not isinstance(data, Mapping) or not data or not all(isinstance(own, Data) for own in data.values()):
+        msg = f"Expected a MuData, an AnnData, or a mapping from cohorts' names to those, not {type(data).__name__}."
+        raise TypeError(msg)
+    return {str(name): own for name, own in data.items()}
+
+
+def fits_by_cohort(data: Data, key: str, mod: str | None) -> dict[str | None, Fit]:
+    """Return each cohort's fit, or the one fit as the cohort `None`. An AnnData without a result gives none."""
+    if (
+        isinstance(data, AnnData)
+        and key == "methylmix"
+        and not any(is_result(data.uns.get(own), own) for own in (key, PREDICTION))
+    ):
+        return {}
+    fit = find_fit(data, key, mod)
+    return {name: Fit(fit.mod, fit.key, name) for name in fit.cohorts} or {None: fit}
+
+
+def driver_genes(data: Cohorts, key: str, mod: str | None) -> pd.DataFrame:
+    """List each cohort's driver genes, each with its most prevalent feature. `attrs` names all the cohorts."""
+    tables = {}
+    for name, own in named_cohorts(data).items():
+        fits = fits_by_cohort(own, key, mod)
+        if not all(fit.has_reference for fit in fits.values()):
+            msg = "Without a reference, no state is hyper- or hypomethylated. Run `cisomics.tl.methylmix` with one."
+            raise ValueError(msg)
+        found = {part: fit.drivers for part, fit in fits.items()} or {None: _from_dm_values(modality(own, ""))}
+        for part, drivers in found.items():
+            tables[name if part is None else part if name is None else f"{name}: {part}"] = _by_gene(drivers)
+    table = pd.concat([own.assign(cohort=name) for name, own in tables.items()], ignore_index=True)
+    table = table[["cohort", *_COLUMNS]]
+    table.attrs["cohorts"] = list(tables)
+    return table
+
+
+def _by_gene(drivers: pd.DataFrame) -> pd.DataFrame:
+    drivers = drivers.reindex(columns=_COLUMNS).dropna(subset="gene")
+    drivers = drivers.sort_values(["gene", "prevalence", "feature"], ascending=[True, False, True])
+    is_mixed = drivers.groupby("gene")["direction"].transform("nunique") > 1
+    return drivers.assign(direction=drivers["direction"].mask(is_mixed, "dual")).drop_duplicates("gene")
+
+
+def are_dm_values(values: Floats) -> bool:
+    """Say whether samples x features look like DM-values: within [-1, 1], with few levels, not all positive."""
+    n_steps = (np.diff(np.sort(values, axis=0), axis=0) > 0).sum(axis=0)
+    has_levels = (n_steps >= _MOST_STATES).sum() <= len(n_steps) / 2
+    # Beta values have hardly a zero, but DM-values are zero for many samples, or else negative for some features.
+    return bool(
+        has_levels and not (np.abs(values) > 1).any() and (values <= 0).sum() >= 0.05 * np.isfinite(values).sum()
+    )
+
+
+def check_dm_values(values: Floats, need: str, tool: str) -> None:
+    """Refuse other values."""
+    if not are_dm_values(values):
+        msg = (
+            f"{need}, and these are not: a few differences from the normals for each feature. "
+            f"Run `cisomics.tl.{tool}` first."
+        )
+        raise ValueError(msg)
+
+
+def _from_dm_values(table: Modality) -> pd.DataFrame:
+    values = table.matrix(table.samples, None).read()
+    check_dm_values(values, "An AnnData without a MethylMix result has to hold DM-values", "methylmix")
+    hyper, hypo = (values > 0).sum(axis=0), (values < 0).sum(axis=0)
+    direction = np.array(["none", "hyper", "hypo", "dual"], dtype=object)[(hyper > 0) + 2 * (hypo > 0)]
+    prevalence = (hyper + hypo) / np.isfinite(values).sum(axis=0).clip(1)
+    links = table.genes()
+    links = links.assign(direction=direction[links["position"]], prevalence=prevalence[links["position"]])
+    return links[links["direction"] != "none"]

@@ -1,0 +1,96 @@
+"""Anything that describes samples, by the name that a user gives it in a plot."""
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+from mudata import MuData
+
+from cisomics._data.covariates import numbers_or_levels
+from cisomics._data.drivers import check_dm_values, fits_by_cohort
+from cisomics._data.methylmix import find_fit
+from cisomics._data.modality import Data, modality
+from cisomics._genome import gene_links
+from cisomics._messages import suggest
+
+_MOST_LEVELS = 5
+
+
+def dm_table(data: Data, key: str, mod: str | None, cohort: str | None) -> AnnData:
+    """Return the drivers' DM-values: a result's, or the AnnData itself if it has none."""
+    if isinstance(data, AnnData) and cohort is None and not fits_by_cohort(data, key, mod):
+        own = modality(data, "")
+        check_dm_values(
+            own.matrix(own.samples, None).read(), "An AnnData without a result has to hold DM-values", "methylmix"
+        )
+        return data
+    if not (table := find_fit(data, key, mod, cohort).dm_values()).n_vars:
+        msg = "MethylMix found no driver, so there are no DM-values."
+        raise ValueError(msg)
+    return table
+
+
+def feature_labels(table: AnnData) -> np.ndarray:
+    """Name each feature by its first gene too, unless its own name has that."""
+    genes = gene_links(pd.DataFrame(table.var)).drop_duplicates("position").set_index("position")["gene"]
+    return np.array(
+        [
+            name if (gene := genes.get(place, "")) in name else f"{gene} {name}"
+            for place, name in enumerate(table.var_names)
+        ],
+        object,
+    )
+
+
+def state_names(dm_values: np.ndarray) -> list[str]:
+    """Describe states by their DM-values."""
+    return [f"{'Hyper' if value > 0 else 'Hypo'}, {value:+.2f}" if value else "As reference" for value in dm_values]
+
+
+def sample_variable(data: Data, name: str, dm: AnnData | None = None) -> pd.Series:
+    """Return a sample column, a `modality:feature`, or a driver's states, on the samples of any `dm`."""
+    assays = dict(data.mod) if isinstance(data, MuData) else {}
+    prefix, _, feature = name.partition(":")
+    holder = next((own for own in (dm, data, *assays.values()) if own is not None and name in own.obs), None)
+    if holder is not None:
+        column = numbers_or_levels(holder.obs[name])
+    elif prefix in assays and feature:
+        own = modality(data, prefix)
+        if not len(found := np.flatnonzero(own.adata.var_names == feature)[:1]):
+            msg = f"There is no feature {feature!r} in {own}. {suggest(feature, own.adata.var_names[:100_000])}"
+            raise KeyError(msg)
+        column = pd.Series(own.matrix(own.samples, None).select(columns=found).read()[:, 0], own.samples, np.float64)
+    else:
+        column = _states(data, name, dm)
+    if not isinstance(column.dtype, pd.CategoricalDtype) and column.nunique() <= _MOST_LEVELS:
+        levels = column.astype("category")
+        column = levels.cat.rename_categories([f"{level:.12g}" for level in levels.cat.categories])
+    column = column.rename(name) if dm is None else column.reindex(dm.obs_names).rename(name)
+    return column.cat.remove_unused_categories() if isinstance(column.dtype, pd.CategoricalDtype) else column
+
+
+def _states(data: Data, name: str, dm: AnnData | None) -> pd.Series:
+    known = list(data.obs.columns)
+    try:
+        dm = dm_table(data, "methylmix", None, None) if dm is None else dm
+    except (KeyError, ValueError):
+        msg = f"There is no column {name!r} in `.obs`, and there are no DM-values. {suggest(name, known)}"
+        raise KeyError(msg) from None
+    links = gene_links(pd.DataFrame(dm.var))
+    found = np.r_[np.flatnonzero(dm.var_names == name)[:1], links.loc[links["gene"] == name, "position"]]
+    if not len(found):
+        msg = (
+            f"{name!r} is neither a column of `.obs` nor a driver. "
+            f"{suggest(name, [*known, *links['gene'], *dm.var_names])}"
+        )
+        raise KeyError(msg)
+    own = modality(dm, "")
+    values = own.matrix(own.samples, None).select(columns=found).read()
+    # Of a gene's drivers, the one that tells samples apart the most.
+    best = 0 if name in dm.var_names else int(pd.DataFrame(values).var().fillna(0).argmax())
+    levels = np.unique(values[np.isfinite(values[:, best]), best])
+    names = pd.Series(state_names(levels), levels)
+    return (
+        pd.Series(values[:, best], own.samples)
+        .map(names)
+        .astype(pd.CategoricalDtype(names.unique().tolist(), ordered=True))
+    )

@@ -1,0 +1,76 @@
+"""Consensus clustering, from a matrix to the chosen number of classes."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from cisomics._blocks import Matrix, run, single_threaded_blas, spans
+from cisomics._stats.consensus import kmeans, structure
+from cisomics._stats.consensus.matrix import Summary, consensus_matrix, summarise, times_drawn
+from cisomics._stats.pca import centred
+from cisomics._types import Floats, Ints
+
+Start = Literal["merge", "random"]
+
+_REPETITIONS_AT_ONCE, _MOST_STATES = 10, 8
+
+
+@dataclass(frozen=True)
+class Consensus:
+    """An entry for each k."""
+
+    labels: Ints  # ks x samples x repetitions
+    summaries: list[Summary]
+    pvalues: Floats
+    distances: Floats
+    best_k: int
+
+
+def consensus_cluster(
+    matrix: Matrix, ks: Ints, *, n_drawn: int, n_repetitions: int, start: Start, seed: int, n_jobs: int
+) -> Consensus:
+    """Cluster draws of the samples for each of the rising `ks`."""
+    draws = kmeans.draw(matrix.shape[0], n_drawn, n_repetitions, np.random.default_rng([seed, 0]))
+    n_seeds = kmeans.count_seeds(ks, n_drawn) if start == "merge" else 0
+    with single_threaded_blas():
+        gram, least_pvalue = _products(matrix, n_jobs)
+        parts = run(
+            lambda span: kmeans.cluster(gram, draws[span], ks, n_seeds)[0],
+            spans(n_repetitions, _REPETITIONS_AT_ONCE),
+            n_jobs=n_jobs,
+            label="Consensus clustering",
+        )
+        labels = np.concatenate(list(parts), axis=2)
+        pvalues = structure.cluster_pvalues(gram, ks, seed, n_jobs=n_jobs).clip(least_pvalue)
+    # One k at a time, since each holds several samples x samples matrices.
+    with threadpool_limits(n_jobs, user_api="blas"):
+        drawn = times_drawn(labels[0])
+        summaries = [summarise(consensus_matrix(own, drawn), int(k)) for k, own in zip(ks, labels, strict=True)]
+        distances = np.array([structure.least_distance(gram, own.classes) for own in summaries])
+    return Consensus(labels, summaries, pvalues, distances, structure.choose_k(ks, summaries, pvalues, distances))
+
+
+def _products(matrix: Matrix, n_jobs: int) -> tuple[Floats, float]:
+    """Return the centred samples' inner products, and the least that a p-value for clusters may be."""
+
+    def work(values: Floats, _: slice) -> tuple[Floats, Floats, int]:
+        values = centred(values)
+        n_steps = np.count_nonzero(np.diff(np.sort(values, axis=0), axis=0), axis=0)
+        values[:, n_steps == 0] = 0
+        return values @ values.T, (values**2).sum(axis=0), int(np.count_nonzero(n_steps > _MOST_STATES))
+
+    gram, squares, n_continuous = np.zeros((matrix.shape[0],) * 2), [], 0
+    for products, own, count in matrix.map(work, n_jobs=n_jobs, label="Distances"):
+        gram += products
+        squares.append(own)
+        n_continuous += count
+    if not gram.any():
+        msg = f"The {len(gram)} samples are all alike in these {matrix.shape[1]} features, so they cannot be clustered."
+        raise ValueError(msg)
+    # States fall into clusters feature by feature. They make subtypes only if they go together.
+    are_states = 2 * n_continuous < np.count_nonzero(np.concatenate(squares))
+    least_pvalue = structure.correlation_pvalue(gram, np.concatenate(squares)) if are_states else 0
+    gram /= gram.diagonal().mean()
+    return gram.astype(np.float32), least_pvalue

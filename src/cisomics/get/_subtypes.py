@@ -1,0 +1,132 @@
+"""What describes subtypes and drivers: centroids, signatures and enriched gene sets."""
+
+import numpy as np
+import pandas as pd
+
+from cisomics import _data
+from cisomics._stats.multiple_testing import benjamini_hochberg, fisher_combination
+
+
+def centroids(data: _data.Data, *, key: str = "centroids") -> pd.DataFrame:
+    """Return the classifier of :func:`cisomics.tl.centroids`, for :func:`cisomics.tl.centroids_predict`.
+
+    Parameters
+    ----------
+    data
+        An object that the tool has run on.
+    key
+        The tool's `key_added`.
+
+    Returns
+    -------
+    A row for each `feature` and `group`: the shrunken `score`, which is 0 unless the feature marks the group; the
+    shrunken `centroid`, the group's `mean` and the `overall` one; the feature's `scale`, the group's `prior`, and
+    whether the feature `is_dm_value`.
+    """
+    return _data.read_table(_data.find_result(data, "centroids", key, None)[1]["centroids"])
+
+
+def centroids_path(data: _data.Data, *, key: str = "centroids") -> pd.DataFrame:
+    """Return each `threshold` tried: its `n_features`, `training_error` and `cv_error`, and whether it was `chosen`.
+
+    Parameters
+    ----------
+    data, key
+        As for :func:`cisomics.get.centroids`.
+    """
+    result = _data.find_result(data, "centroids", key, None)[1]
+    path = _data.read_table(result["path"])
+    return path.assign(chosen=path["threshold"] == result["params"]["threshold"])
+
+
+def centroids_posteriors(data: _data.Data, *, key: str = "predicted") -> pd.DataFrame:
+    """Return samples x groups of posteriors from :func:`cisomics.tl.centroids_predict`.
+
+    They take features as independent, and so are too sure where those are correlated.
+
+    Parameters
+    ----------
+    data, key
+        As for :func:`cisomics.get.centroids`.
+    """
+    result = _data.find_result(data, "centroids_predict", key, None)[1]
+    samples, groups = (pd.Index(result["params"][name], dtype=str) for name in ("samples", "groups"))
+    return pd.DataFrame(result["posteriors"], samples, groups, copy=True)
+
+
+def signatures(data: _data.Data, *, key: str = "signatures") -> pd.DataFrame:
+    """Return the tests of :func:`cisomics.tl.signatures`.
+
+    Parameters
+    ----------
+    data, key
+        As for :func:`cisomics.get.centroids`.
+
+    Returns
+    -------
+    A row for each `group` and `feature`, with its `gene`: SAM's `statistic`, which is half the rank sum's z; the
+    `log_fold_change`, the group's mean less the rest's; the `qvalue`; `significant`; and the `fold_change`, for log2
+    values. A constant feature has no statistic.
+    """
+    table = _data.read_table(_data.find_result(data, "signatures", key, None)[1]["tests"])
+    with np.errstate(over="ignore"):
+        return table.assign(fold_change=np.exp2(table["log_fold_change"]))
+
+
+def enrichment(data: _data.Cohorts, *, key: str = "enrichment") -> pd.DataFrame:
+    """Return the tests of :func:`cisomics.tl.enrichment`.
+
+    Parameters
+    ----------
+    data
+        An object that the tool has run on, or a mapping from cohorts' names to such objects.
+    key
+        The tool's `key_added`.
+
+    Returns
+    -------
+    `cohort`, `group`, `gene_set`, `description`
+        The group is `"hyper"`, `"hypo"` or a subtype.
+    `n_set`, `n_genes`, `n_overlap`, `n_background`, `genes`
+        How many genes of the background are in the set, in the group and in both; and those in both, joined by `;`.
+    `fold_enrichment`, `pvalue`, `padj`
+        Benjamini-Hochberg's adjustment is over the sets, within a cohort and group.
+    `exclusive`
+        p < 0.0001 and q < 0.05 in this group and in no other of its cohort, as the paper describes subtypes.
+    """
+    tables = []
+    for name, own in _data.named_cohorts(data).items():
+        table = _data.read_table(_data.find_result(own, "enrichment", key, None)[1]["tests"])
+        tables.append(table if name is None else table.assign(cohort=(f"{name}: " + table["cohort"]).fillna(name)))
+    return pd.concat(tables, ignore_index=True)
+
+
+def enrichment_combined(data: _data.Cohorts, *, key: str = "enrichment") -> pd.DataFrame:
+    """Combine each gene set's p-values over cohorts, by Fisher's method. The cohorts must not share patients.
+
+    Parameters
+    ----------
+    data, key
+        As for :func:`cisomics.get.enrichment`.
+
+    Returns
+    -------
+    A row for each `group` and `gene_set`, with its `description`: in how many cohorts it was tested (`n_cohorts`) and
+    had q < 0.05 (`n_significant`); their summed `n_overlap` and its `fold_enrichment`; the combined `pvalue`; and
+    `padj`, within the group.
+    """
+    tests = enrichment(data, key=key)
+    is_tested = tests["pvalue"].notna()
+    tests = tests.assign(
+        n_cohorts=is_tested,
+        n_significant=tests["padj"] < 0.05,
+        n_overlap=tests["n_overlap"] * is_tested,
+        expected=tests["n_set"] * tests["n_genes"] / tests["n_background"] * is_tested,
+        log_pvalue=np.log(tests["pvalue"].clip(lower=np.finfo(float).tiny)),
+    )
+    sums = dict.fromkeys(("n_cohorts", "n_significant", "n_overlap", "expected", "log_pvalue"), "sum")
+    table = tests.groupby(["group", "gene_set"], sort=False).agg({"description": "first"} | sums).reset_index()
+    table["fold_enrichment"] = table["n_overlap"] / table.pop("expected")
+    table["pvalue"] = fisher_combination(table.pop("log_pvalue").to_numpy(), table["n_cohorts"].to_numpy())
+    table["padj"] = table.groupby("group")["pvalue"].transform(lambda own: benjamini_hochberg(own.to_numpy()))
+    return table

@@ -1,0 +1,62 @@
+"""Chromatin states, as ChromHMM and the Roadmap Epigenomics Project write them."""
+
+from collections.abc import Iterable, Sequence
+
+import pandas as pd
+import pyarrow as pa
+
+from cisomics._data import as_names
+from cisomics._genome import RegionSets, build_named_in, check_positions_fit, one_build
+from cisomics._messages import examples
+from cisomics.io._bed import open_bed
+from cisomics.io._regions import region_files, set_names
+from cisomics.io._source import FilePath, as_paths
+
+
+def read_chromatin_states(
+    paths: FilePath | Iterable[FilePath],
+    states: str | Sequence[str] = ("EnhA1", "EnhA2", "EnhG1", "EnhG2"),
+    *,
+    genome: str | None = None,
+    encoding: str = "utf-8",
+    sep: str | None = None,
+) -> RegionSets:
+    """Read the regions that are in some chromatin states, for :func:`cisomics.pp.link_enhancers`.
+
+    Parameters
+    ----------
+    paths
+        BED files with the state in the fourth column, such as Roadmap's `E096_18_core_K27ac_mnemonics.bed.gz`, or
+        folders of them.
+    states
+        Those to keep, in any letter case, with or without the number of `9_EnhA1`. By default the active and genic
+        enhancers of Roadmap's 18-state model.
+    genome
+        The build, where the files' names do not give it.
+    encoding, sep
+        As for :func:`read_matrix`.
+
+    Returns
+    -------
+    A set for each file.
+    """
+    files = list(dict.fromkeys(file for source in as_paths(paths) for file in region_files(source)))
+    build = one_build({file.name: build_named_in(file.name) for file in files} | {"`genome`": genome})
+    wanted, tables = _plain(pd.Series(as_names(states), dtype=object)), {}
+    for name, file in zip(set_names(files), files, strict=True):
+        regions = (bed := open_bed(file, encoding, sep)).frame({"state": (max(bed.columns) + 1, pa.string())})
+        labels = regions.get("state", pd.Series(dtype=object)).dropna().drop_duplicates()
+        if not (is_wanted := _plain(labels).isin(wanted)).any():
+            msg = (
+                f"{file} has none of the states {examples(as_names(states), 8)} after its coordinates. "
+                f"Choose `states` from those it has: {examples(labels, 25)}."
+            )
+            raise ValueError(msg)
+        tables[name] = regions[regions["state"].isin(labels[is_wanted])]
+    sets = RegionSets(tables, genome=build)
+    check_positions_fit([sets.intervals(name) for name in sets], build, f"The segmentation ({examples(sets)})")
+    return sets
+
+
+def _plain(labels: pd.Series) -> pd.Series:
+    return labels.astype(str).str.strip().str.lower().str.replace(r"^\d+_", "", regex=True)

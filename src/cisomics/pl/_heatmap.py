@@ -1,0 +1,88 @@
+"""What heatmaps share: the image, and the strips of sample columns beside it."""
+
+from collections.abc import Iterator, Mapping
+from itertools import cycle
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from cisomics import _data
+from cisomics.pl import _style
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_TRACK_INCHES, _LEGEND_COLUMNS = 0.2, 4
+
+
+def image(ax: "Axes", values: Any, low: float, high: float, cmap: Any = "RdBu_r") -> Any:
+    """Draw rows x columns without ticks or a frame. Missing values are grey."""
+    from matplotlib import colormaps
+
+    colors = colormaps.get_cmap(cmap).with_extremes(bad=_style.GREY)
+    blending = "nearest" if max(values.shape) <= 500 else "auto"
+    drawn = ax.imshow(values, colors, vmin=low, vmax=high, aspect="auto", interpolation=blending)
+    ax.set(xticks=[], yticks=[])
+    ax.spines[:].set_visible(False)
+    ax.tick_params(length=0)
+    return drawn
+
+
+def track_palette() -> Iterator[str]:
+    """Deal out colours, last the blue and red that a heatmap has."""
+    return cycle(_style.PALETTE[2:] + _style.PALETTE[:2])
+
+
+def track(
+    strip: "Axes", column: pd.Series, palette: Iterator[str], known: Mapping[str, str], *, is_row: bool = False
+) -> dict[str, Any]:
+    """Draw a sample column of numbers or of labels, some of which have `known` colours. Return the keys to read it."""
+    from matplotlib.colors import ListedColormap
+
+    shape = (1, -1) if is_row else (-1, 1)
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        _data.check_groups(column)
+        levels = list(map(str, column.cat.categories))
+        colors = [known.get(level) or next(palette) for level in levels]
+        codes = column.cat.codes.where(column.notna()).to_numpy(np.float64).reshape(shape)
+        image(strip, codes, -0.5, len(levels) - 0.5, ListedColormap(colors or [_style.GREY])).set_interpolation(
+            "nearest"
+        )
+        return dict(zip(_style.short(levels, 14), colors, strict=True))
+    ends = [column.min(), column.max()]
+    drawn = image(strip, column.to_numpy().reshape(shape), ends[0], ends[1], "viridis")
+    return {f"{end:.3g}": color for end, color in zip(ends, drawn.to_rgba(ends), strict=True)}
+
+
+def patches(name: str, keys: Mapping[str, Any]) -> list[Any]:
+    """Make a track's entries in a legend."""
+    from matplotlib.patches import Patch
+
+    return [Patch(color=color, label=f"{_style.name(name, 14)}: {level}") for level, color in keys.items()]
+
+
+def room_for_tracks(columns: Mapping[str, pd.Series]) -> float:
+    """Return the inches that a figure needs beside its heatmap, for `tracks_above` and a label."""
+    sizes = [own.nunique() if isinstance(own.dtype, pd.CategoricalDtype) else 2 for own in columns.values()]
+    return 0.45 + _TRACK_INCHES * len(sizes) + 0.19 * -(-min(sum(sizes), 200) // _LEGEND_COLUMNS)
+
+
+def tracks_above(ax: "Axes", columns: Mapping[str, pd.Series], data: _data.Data, inches: float) -> None:
+    """Draw sample columns, the first nearest, over a heatmap of this height; and their legend under it."""
+    keys, palette, step = [], track_palette(), _TRACK_INCHES / inches
+    for place, (name, column) in enumerate(columns.items()):
+        strip = ax.inset_axes((0, 1 + (place + 0.25) * step, 1, 0.8 * step))
+        known = _style.label_colors(data, name, column, is_main=place == 0)
+        keys += patches(name, track(strip, column, palette, known, is_row=True))
+        strip.set_yticks([0], [_style.name(name, 24)], size="small", parse_math=False)
+    if keys:
+        under = {"loc": "upper left", "bbox_to_anchor": (0, -0.3 / inches), "borderaxespad": 0, "borderpad": 0}
+        _style.legend(ax, keys, ncols=_LEGEND_COLUMNS, columnspacing=1, handlelength=1, **under)
+
+
+def divide(ax: "Axes", groups: pd.Series, *, columns: bool = True, rows: bool = False) -> None:
+    """Draw a line wherever the group changes."""
+    for edge in np.flatnonzero(np.diff(groups.astype("category").cat.codes)) + 0.5:
+        for line in [ax.axvline] * columns + [ax.axhline] * rows:
+            line(edge, color="0.2", lw=0.5)

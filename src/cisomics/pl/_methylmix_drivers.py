@@ -1,0 +1,278 @@
+"""Plots of all the drivers: an overview, their DM-values, their recurrence, and the gene sets that they are in."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from cisomics import _data, get
+from cisomics._messages import check_count
+from cisomics.pl import _heatmap, _style
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MOST_NAMED = 50
+_COLORS = {"hyper": _style.VERMILION, "hypo": _style.BLUE, "dual": _style.PURPLE}
+
+
+def methylmix_drivers(
+    data: _data.Data,
+    genes: str | Sequence[str] | None = None,
+    *,
+    n_labels: int = 8,
+    cohort: str | None = None,
+    mod: str | None = None,
+    key: str = "methylmix",
+    ax: "Axes | None" = None,
+) -> "Axes":
+    """Plot each driver's prevalence against its DM-value. A dual driver has a point on each side.
+
+    Parameters
+    ----------
+    data, cohort, mod, key
+        As for :func:`cisomics.get.methylmix`.
+    genes
+        The drivers to name, by gene or feature.
+    n_labels
+        Without `genes`, how many to name, of those with the largest prevalence times DM-value.
+    ax
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    The axes. Where several states lie on one side, the DM-value is the mean over their cases.
+    """
+    check_count("n_labels", n_labels, 0, _MOST_NAMED)
+    where: dict[str, Any] = {"cohort": cohort, "mod": mod, "key": key}
+    pairs, states = get.methylmix(data, **where), get.methylmix_states(data, **where)
+    drivers = pairs[pairs["driver"] & (pairs["direction"] != "none")].sort_values("r2", ascending=False)
+    if not len(drivers):
+        msg = "No driver differs from a reference, so there is nothing to plot."
+        raise ValueError(msg)
+    states["share"] = states["n"] / states.groupby("feature")["n"].transform("sum")
+    states = states.assign(weighted=states["share"] * states["dm_value"], side=np.sign(states["dm_value"]))
+    sides = states[states["weighted"].abs() > 0].groupby(["feature", "side"])[["share", "weighted"]].sum().reset_index()
+    if genes is not None:
+        wanted = _data.check_named("driver", genes, [*drivers["gene"].dropna(), *drivers["feature"]])
+        drivers = drivers.assign(is_named=drivers["gene"].isin(wanted) | drivers["feature"].isin(wanted))
+        drivers = drivers.sort_values("is_named", ascending=False, kind="stable")
+    points = sides.merge(drivers.drop_duplicates("feature"), on="feature")
+    points = points.assign(x=points["weighted"] / points["share"], name=points["gene"].fillna(points["feature"]))
+
+    ax, size, reach = (
+        _style.axes(ax, 7.4, 4.4),
+        float(np.clip(6000 / len(points), 4, 24)),
+        1.08 * points["x"].abs().max(),
+    )
+    keys = [
+        ax.scatter(
+            own["x"], own["share"], size, color, lw=0, alpha=0.7, label=f"{name.title()} ({own['feature'].nunique():,})"
+        )
+        for name, color in _COLORS.items()
+        if len(own := points[points["direction"] == name])
+    ]
+    ax.axvline(0, color=_style.GREY, lw=0.8)
+    ax.set(xlim=(-1.45 * reach, 1.45 * reach), ylim=(0, 1.04))
+    ranked = points.iloc[np.argsort(-points["weighted"].abs(), kind="stable")]
+    named = (
+        ranked.drop_duplicates("name").head(n_labels)
+        if genes is None
+        else ranked[ranked["is_named"]].drop_duplicates(["name", "side"])
+    )
+    for side, own in named.sort_values("share").groupby("side"):
+        heights = _style.spread(own["share"].to_numpy(), 0.03, 1, 0.05)
+        for x, y, height, text in zip(own["x"], own["share"], heights, _style.short(own["name"], 14), strict=True):
+            edge = np.sign(x) * reach
+            ax.plot([x, edge], [y, height], color="0.5", lw=0.5)
+            ax.text(
+                1.01 * edge,
+                height,
+                text,
+                ha="left" if side == 1 else "right",
+                va="center",
+                size="small",
+                parse_math=False,
+            )
+    _style.legend(ax, keys)
+    title = f"{points['feature'].nunique():,} drivers" + f" in {_style.name(cohort)}" * (cohort is not None)
+    _style.label(ax, title, "DM-value", "Prevalence")
+    return ax
+
+
+def methylmix_heatmap(
+    data: _data.Data,
+    groupby: str | None = None,
+    *,
+    annotate: str | Sequence[str] | None = None,
+    n_features: int | None = None,
+    cohort: str | None = None,
+    mod: str | None = None,
+    key: str = "methylmix",
+    ax: "Axes | None" = None,
+) -> "Axes":
+    """Show the DM-values, a row a driver and a column a sample, by subtype.
+
+    Parameters
+    ----------
+    data
+        A fitted object, or an AnnData of DM-values.
+    groupby
+        The column of `.obs` to order the samples by; by default any `consensus`, in the order of its matrix.
+    annotate
+        Further tracks: columns of `.obs`, drivers, or features of a modality, as in `"mutation:BRAF"`.
+    n_features
+        Show only this many drivers, those that differ most between the groups. Up to 50 are named.
+    cohort, mod, key
+        As for :func:`cisomics.get.methylmix`.
+    ax
+        Where to draw; by default a new figure. The tracks go above it.
+
+    Returns
+    -------
+    The axes. Drivers are ordered by the group that they mark.
+    """
+    dm = _data.dm_table(data, key, mod, cohort)
+    groupby = "consensus" if groupby is None and "consensus" in dm.obs else groupby
+    tracks = {
+        name: _data.sample_variable(data, name, dm)
+        for name in _data.as_names([*_data.as_names(groupby), *_data.as_names(annotate)])
+    }
+    values = dm.to_df()
+    groups = _data.as_groups(pd.Series(0, values.index) if groupby is None else tracks[groupby])
+    order = values.mean(axis=1).sort_values(ascending=False, kind="stable").index
+    if (
+        groupby is not None
+        and _data.is_result(data.uns.get(groupby), "consensus_cluster")
+        and len(groups.cat.categories) > 1
+    ):
+        along = get.consensus_classes(data, key=groupby).index
+        order = along.intersection(order, sort=False).append(order.difference(along))
+    order = groups[order].sort_values(kind="stable").index
+
+    means = values.groupby(groups, observed=True).mean().fillna(0)
+    contrasts = means - means.mean() * (len(means) > 1)
+    marked = contrasts.abs().to_numpy().argmax(axis=0)
+    strength = contrasts.to_numpy()[marked, np.arange(len(marked))]
+    rows = np.lexsort((-strength, marked))
+    if n_features is not None:
+        check_count("n_features", n_features, 1)
+        rows = rows[np.isin(rows, np.argsort(-np.abs(strength), kind="stable")[:n_features])]
+    shown = values.to_numpy(np.float32)[np.ix_(values.index.get_indexer(order), rows)].T
+
+    height = float(np.clip(0.15 * len(rows), 1.6, 7.5)) if len(rows) <= _MOST_NAMED else 4.4
+    ax = _style.axes(ax, 8.6, height + _heatmap.room_for_tracks(tracks))
+    reach = float(np.nanquantile(np.abs(shown[:, :: 1 + len(order) // 200]), 0.995)) or 1
+    drawn = _heatmap.image(ax, shown, -reach, reach, _style.dm_colors())
+    _style.colorbar(ax, drawn, "DM-value", shrink=min(1, 2.2 / height))
+    _heatmap.divide(ax, groups[order])
+    _heatmap.tracks_above(ax, {name: own[order] for name, own in tracks.items()}, data, height)
+    if len(rows) <= _MOST_NAMED:
+        ax.set_yticks(
+            range(len(rows)), _style.short(_data.feature_labels(dm)[rows], 28), size="small", parse_math=False
+        )
+    _style.label(ax, x=f"{len(order):,} samples", y=f"{len(rows):,} drivers" * (len(rows) > _MOST_NAMED))
+    return ax
+
+
+def methylmix_recurrence(
+    data: _data.Cohorts, *, n_genes: int = 15, mod: str | None = None, key: str = "methylmix", ax: "Axes | None" = None
+) -> "Axes":
+    """Show in which cohorts, and in what share of their tumours, the most recurrent genes are drivers.
+
+    Parameters
+    ----------
+    data, mod, key
+        As for :func:`cisomics.get.methylmix_recurrence`.
+    n_genes
+        How many of each direction.
+    ax
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    The axes. A gene's label counts its cohorts, without the dual calls, which are marked ±.
+    """
+    from matplotlib.colors import Normalize
+
+    check_count("n_genes", n_genes, 1, _style.MOST_ROWS // 2)
+    calls, table = get.methylmix_genes(data, mod=mod, key=key), get.methylmix_recurrence(data, mod=mod, key=key)
+    if not len(best := table.groupby("direction").head(n_genes).sort_values("direction", kind="stable")):
+        msg = "No cohort has a hyper- or hypomethylated gene, so there is nothing to plot."
+        raise ValueError(msg)
+    cohorts = calls.attrs["cohorts"]
+    calls["signed"] = calls["prevalence"] * calls["direction"].map({"hyper": 1, "hypo": -1, "dual": 0})
+    signed = calls.set_index(["gene", "cohort"])["signed"].unstack().reindex(best["gene"], columns=cohorts).to_numpy()  # noqa: PD010
+    rows = [f"{name} ({count})" for name, count in zip(_style.short(best["gene"], 24), best["n_cohorts"], strict=True)]
+    ax = _style.grid_axes(ax, rows, _style.short(cohorts, 20), 0.3)
+    mesh = _style.cells(ax, signed, np.where(signed == 0, "±", ""), _style.dm_colors(), Normalize(-1, 1))
+    mesh.set_cmap(mesh.get_cmap().with_extremes(bad="0.94"))
+    bar = _style.colorbar(ax, mesh, "Prevalence", shrink=min(1, 10 / len(rows)))
+    bar.set_ticks([-1, 0, 1], labels=["1, hypo", "0", "1, hyper"])
+    _heatmap.divide(ax, best["direction"], columns=False, rows=True)
+    _style.label(ax, "Recurrent drivers")
+    return ax
+
+
+def enrichment(
+    data: _data.Cohorts, group: str | None = None, *, n_sets: int = 6, key: str = "enrichment", ax: "Axes | None" = None
+) -> "Axes":
+    """Show the best gene sets of each group: hyper- and hypomethylated genes, or subtypes. Cohorts are combined.
+
+    Parameters
+    ----------
+    data, key
+        As for :func:`cisomics.get.enrichment`.
+    group
+        Show this group alone, and in each cohort.
+    n_sets
+        How many sets for each column.
+    ax
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    The axes. Cells count the genes in the set, with a star for q < 0.05.
+    """
+    from matplotlib.colors import Normalize
+
+    check_count("n_sets", n_sets, 1, _style.MOST_ROWS)
+    table = _data.keep(get.enrichment(data, key=key), "group", None if group is None else [group])
+    ranked = table = table.assign(column=table["group"])
+    if has_cohorts := table["cohort"].notna().any():
+        combined = _data.keep(get.enrichment_combined(data, key=key), "group", table["group"].unique())
+        ranked = combined.assign(column=combined["group"] if group is None else "Combined")
+        table = ranked if group is None else pd.concat([ranked, table.assign(column=table["cohort"])])
+    best = ranked[ranked["pvalue"] < 1].sort_values("pvalue", kind="stable").groupby("column").head(n_sets)
+    columns = table["column"].unique()
+    best = best.drop_duplicates("gene_set").head(_style.MOST_ROWS)
+    if not len(best):
+        msg = "No gene set that was tested holds any of the genes, so there is nothing to plot."
+        raise ValueError(msg)
+    best = best.iloc[np.argsort(pd.Index(columns).get_indexer(pd.Index(best["column"])), kind="stable")]
+    cells = table.groupby(["gene_set", "column"])[["padj", "n_overlap"]].first()
+    padj, counts = (cells[name].unstack().loc[best["gene_set"], columns].to_numpy() for name in cells)  # noqa: PD010
+    texts = np.where(
+        np.isnan(padj),
+        "",
+        np.char.add(np.nan_to_num(counts).astype(int).astype(str), np.where(padj < _style.ALPHA, "*", "")),
+    )
+    # MSigDB's descriptions are links, and other databases' names are numbers.
+    is_readable = best["description"].fillna("").astype(str).str.contains(r"^(?!https?:|na$)\S", case=False) & best[
+        "gene_set"
+    ].str.fullmatch(r"[A-Za-z:-]*\d+")
+    names = best["gene_set"].mask(is_readable, best["gene_set"] + " " + best["description"].fillna("").astype(str))
+    ax = _style.grid_axes(ax, _style.short(names, 52), _style.short(columns, 20))
+    evidence = -np.log10(padj.clip(1e-300))
+    mesh = _style.cells(ax, evidence, texts, "Oranges", Normalize(0, float(np.clip(np.nanmax(evidence), 3, 20))))
+    _style.colorbar(ax, mesh, "-log10 q", shrink=min(1, 8 / len(best)))
+    subject = (
+        f"{_style.name(group, 20)}: genes"
+        if group is not None
+        else "Cohorts combined:\ngenes"
+        if has_cohorts
+        else "Genes"
+    )
+    _style.label(ax, f"{subject} in set; * q < 0.05")
+    return ax

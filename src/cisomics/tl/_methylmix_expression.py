@@ -1,0 +1,195 @@
+"""MethylMix's tests of expression: the regression in front of the fit, and the pair test behind it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from cisomics import _data
+from cisomics._blocks import BLOCK_CELLS, CACHED_FEATURES, Matrix, run, single_threaded_blas, spans
+from cisomics._genome import canonical_chromosome, coordinate_columns
+from cisomics._messages import examples, logger, warn
+from cisomics._stats import methylmix as stats
+from cisomics._stats.methylmix import pairs as pair_test
+from cisomics._stats.regression import without_covariates
+from cisomics._types import Bools, Floats, Ints
+
+_FEWEST_OTHER_GENES = 40
+
+
+@dataclass(frozen=True)
+class Groups:
+    """Cases x features of the pair test's groups: 1 for the more methylated, 0 for the other, -1 for neither."""
+
+    cases: pd.Index
+    labels: Ints
+    is_hypo: Bools
+
+    @classmethod
+    def of(cls, cases: pd.Index, states: Ints, mixtures: pd.DataFrame) -> Self:
+        """Set the hypermethylated cases against the rest or, if there are none, the rest against the hypomethylated."""
+        is_hypo, dm_values = (mixtures["direction"] == "hypo").to_numpy(), _data.by_state(mixtures, "dm_value")
+        labels = np.full(states.shape, -1, np.int8)
+        for state, is_higher in enumerate(np.where(is_hypo, dm_values.T == 0, dm_values.T > 0)):
+            labels += (states == state) * (1 + is_higher.astype(np.int8))
+        return cls(cases, np.ascontiguousarray(labels.T), is_hypo)
+
+    def read(self, features: Ints, rows: Ints) -> Floats:
+        """Return features x samples, for rows among the cases. Row -1 is a reference sample, whose DM-value is 0."""
+        labels = np.where(rows >= 0, self.labels[features].take(rows, axis=1), self.is_hypo[features, None])
+        return np.where(labels >= 0, labels, np.nan)
+
+
+@dataclass(frozen=True)
+class Expression:
+    """The expression of a modality, a column a gene."""
+
+    signal: _data.Modality
+    mod: _data.Modality
+    values: Matrix
+    samples: pd.Index
+    genes: pd.DataFrame
+    ambiguous: list[str]
+    covariates: list[str]
+    n_jobs: int
+
+    @classmethod
+    def of(
+        cls,
+        signal: _data.Modality,
+        mod: _data.Modality,
+        samples: pd.Index,
+        wanted: pd.Series,
+        *,
+        layer: str | None,
+        covariates: list[str],
+        n_jobs: int,
+    ) -> Self:
+        """Use a gene's repeated rows once if they agree. Set the gene aside if they do not."""
+        samples, measured = _data.shared_samples(samples, signal, [mod]), mod.genes()
+        _data.check_shared_genes(signal, wanted.dropna(), str(mod), measured["gene"])
+        values = mod.matrix(samples, layer)
+        repeated = measured[measured["gene"].duplicated(keep=False) & measured["gene"].isin(wanted)]
+        rows = pd.DataFrame(values.select(columns=repeated["position"].to_numpy()).read_by_feature())
+        distinct = rows.assign(gene=repeated["gene"].to_numpy()).drop_duplicates()["gene"]
+        ambiguous = list(distinct[distinct.duplicated()].unique())
+        if len(repeated):
+            warn(
+                f"Genes {examples(repeated['gene'].unique(), 10)} have repeated rows in {mod}. Identical rows are "
+                f"used once; {len(ambiguous)} genes whose rows differ are skipped until you keep one row for each."
+            )
+        genes = measured[~measured["gene"].isin(ambiguous)].drop_duplicates("gene").set_index("gene")
+        values = values.select(columns=genes["position"].to_numpy()).in_memory()
+        return cls(signal, mod, values, samples, genes, ambiguous, covariates, n_jobs)
+
+    def why_unmeasured(self, genes: pd.Series) -> pd.Series:
+        """Give the reason why each gene has no expression, or none."""
+        reasons = pd.Series(None, genes.index, object).mask(self.columns(genes) < 0, "no expression for the gene")
+        reasons = reasons.mask(genes.isin(self.ambiguous), "several different expression rows for the gene")
+        return reasons.mask(genes.isna(), "no gene")
+
+    def columns(self, genes: pd.Series) -> Ints:
+        """Find genes among the values; -1 for one that is not there."""
+        return self.genes.index.get_indexer(pd.Index(genes.to_numpy(object)))
+
+    def can_test(self, samples: pd.Index) -> bool:
+        """Say whether any of the samples has expression and every covariate."""
+        columns = _data.covariate_columns([self.signal, self.mod], self.covariates, samples.intersection(self.samples))
+        return len(columns.dropna()) > 0
+
+    def _design(self, samples: pd.Index) -> tuple[pd.Index, Floats, Matrix]:
+        """Keep the samples that have expression and the covariates, and return those."""
+        shared = _data.shared_samples(samples, self.signal, [self.mod])
+        design = _data.covariate_matrix([self.signal, self.mod], self.covariates, shared)
+        return design.index, design.to_numpy().T, self.values.select(rows=self.samples.get_indexer(design.index))
+
+    def regress(
+        self, pairs: pd.DataFrame, samples: pd.Index, layer: str | None, *, cross_validate: bool
+    ) -> pd.DataFrame:
+        """Regress expression on methylation, for the pairs whose gene is measured."""
+        samples, design, outcomes = self._design(samples)
+        pairs = pairs[self.columns(pairs["gene"]) >= 0]
+        outcomes = outcomes.select(columns=self.columns(pairs["gene"]))
+        predictors = self.signal.matrix(samples, layer).select(columns=pairs["position"].to_numpy())
+
+        def work(block: Floats, span: slice) -> dict[str, np.ndarray]:
+            inputs = np.ascontiguousarray(block.T, np.float64), outcomes.select(columns=span).read_by_feature(), design
+            found = stats.regress_expression(*inputs)
+            return found | {"r2_cv": stats.cross_validated_r2(*inputs)} if cross_validate else found
+
+        logger.info("MethylMix: the expression filter uses %d samples.", len(samples))
+        return _stacked(predictors.map(work, n_jobs=self.n_jobs, label="MethylMix filter"), pairs.index)
+
+    def compare(
+        self, pairs: pd.DataFrame, groups: Groups, samples: pd.Index, sign: pair_test.Sign | None
+    ) -> pd.DataFrame:
+        """Compare each measured `gene` between the groups of the feature at `place`. With a sign, also test it."""
+        samples, design, values = self._design(samples)
+        values, rows, places = (
+            values.select(columns=self.columns(pairs["gene"])),
+            groups.cases.get_indexer(samples),
+            pairs["place"].to_numpy(),
+        )
+
+        def work(block: Floats, span: slice) -> dict[str, np.ndarray]:
+            expression, members = np.ascontiguousarray(block.T, np.float64), groups.read(places[span], rows)
+            found = {"difference": pair_test.mean_difference(expression, members)}
+            if sign is not None:
+                found["pair_pvalue"] = pair_test.pair_pvalues(_adjusted(expression, design), members, sign)
+            return found
+
+        blocks = values.map(work, n_jobs=self.n_jobs, label="MethylMix pairs", width=CACHED_FEATURES)
+        table = _stacked(blocks, pairs.index).reindex(columns=["difference"] + ["pair_pvalue"] * (sign is not None))
+        return table.assign(log_fold_change=table.pop("difference") * np.where(pairs["direction"] == "hyper", 1, -1))
+
+    def against_other_genes(
+        self, pairs: pd.DataFrame, groups: Groups, samples: pd.Index, sign: pair_test.Sign
+    ) -> tuple[Floats, Floats]:
+        """Return the pairs' empirical p-values, by feature and pooled. They come in order of `place`."""
+        samples, design, values = self._design(samples)
+        ranks = pair_test.unit_ranks(_adjusted(values.read_by_feature(), design))
+        places, firsts, features = np.unique(pairs["place"], return_index=True, return_inverse=True)
+        of_genes = _chromosomes(self.mod, self.genes["position"].to_numpy())
+        codes, _ = pd.factorize(np.r_[of_genes, _chromosomes(self.signal, pairs["position"].to_numpy()[firsts])])
+        can_serve = ranks.any(axis=1) & (of_genes != "X") & (of_genes != "Y")
+        genes, rows, (gene_codes, feature_codes) = (
+            self.columns(pairs["gene"]),
+            groups.cases.get_indexer(samples),
+            np.split(codes, [len(ranks)]),
+        )
+
+        def work(span: slice) -> pair_test.Contrast:
+            own = slice(*np.searchsorted(features, [span.start, span.stop]))
+            linked = features[own] - span.start, genes[own]
+            is_other = can_serve & ((gene_codes != feature_codes[span, None]) | (gene_codes < 0))
+            is_other[linked] = False
+            if (fewest := is_other.sum(axis=1).min()) < _FEWEST_OTHER_GENES:
+                msg = (
+                    f"A feature has {fewest} genes on other autosomes in {self.mod}, and an empirical p-value needs "
+                    f'{_FEWEST_OTHER_GENES}. Give the expression of all genes, or use `expression_test="pairs"`.'
+                )
+                raise ValueError(msg)
+            return pair_test.against_other_genes(groups.read(places[span], rows), ranks, is_other, linked, sign)
+
+        with single_threaded_blas():
+            tasks = spans(len(places), max(1, BLOCK_CELLS // max(ranks.shape)))
+            parts = list(run(work, tasks, n_jobs=self.n_jobs, label="MethylMix empirical null"))
+        bins, null = np.concatenate([part.bins for part in parts]), np.sum([part.null for part in parts], axis=0)
+        return np.concatenate([part.pvalues for part in parts]), pair_test.pooled_pvalues(bins, null)
+
+
+def _stacked(blocks: Iterator[dict[str, np.ndarray]], index: pd.Index) -> pd.DataFrame:
+    parts = list(blocks)
+    return pd.DataFrame({name: np.concatenate([own[name] for own in parts]) for name in next(iter(parts), ())}, index)
+
+
+def _adjusted(expression: Floats, covariates: Floats) -> Floats:
+    return without_covariates(expression, covariates) if len(covariates) else expression
+
+
+def _chromosomes(mod: _data.Modality, positions: Ints) -> np.ndarray:
+    column = coordinate_columns(mod.var.columns).get("chromosome")
+    names = pd.Series(None, range(len(positions)), object) if column is None else mod.var[column].iloc[positions]
+    return names.astype(object).map(canonical_chromosome, na_action="ignore").to_numpy(object)

@@ -1,0 +1,234 @@
+"""What builds on a MethylMix fit: states for new samples, and the targets of miRNAs."""
+
+import re
+from os import PathLike
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData, read_h5ad
+
+from cisomics import _data
+from cisomics._blocks import count_workers
+from cisomics._messages import check_fractions, examples, logger, warn
+from cisomics._stats.beta_states import label_samples
+from cisomics._stats.groups import group_means
+from cisomics._stats.multiple_testing import benjamini_hochberg
+from cisomics._types import Floats
+from cisomics.tl._methylmix_expression import Expression, Groups
+
+_MAX_TARGET_PVALUE = 0.05
+
+
+def methylmix_predict(
+    data: _data.Data,
+    model: _data.Data | str | PathLike[str],
+    *,
+    mod: str = "methylation",
+    layer: str | None = None,
+    mask_obs: _data.Mask = None,
+    key_added: str = _data.PREDICTION,
+    copy: bool = False,
+) -> _data.Data | None:
+    """Give new samples, even a single one, the states of drivers that were fitted on another cohort.
+
+    Each beta value is placed between the fit's cut points, so training samples get their own labels back. Features are
+    matched by name. A cluster of probes is averaged from the same probes as in training.
+
+    Parameters
+    ----------
+    data
+        Beta values, processed as those of the fit were.
+    model
+        What :func:`cisomics.get.methylmix_model` returns, or the path it was saved to, or a fitted object.
+    mod
+        The methylation modality of a MuData.
+    layer
+        A layer to use in place of `.X`.
+    mask_obs
+        The samples to use, in place of the tumours.
+    key_added
+        Where results are stored.
+    copy
+        Return a changed copy, and leave `data` alone.
+
+    Returns
+    -------
+    `None`, or the copy. Writes to the modality's `.uns[key_added]`. :func:`cisomics.get.dm_values` and the like read it
+    as they do a fit; pass `key` only if the object has a fit too. Prevalences and the states' sizes are those of the
+    new samples. A driver that the data lack keeps its column, with missing values.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> new = mdata["methylation"][["T001"]].copy()
+    >>> co.tl.methylmix(mdata)
+    >>> co.tl.methylmix_predict(new, co.get.methylmix_model(mdata))
+    >>> bool((co.get.dm_values(new).X == co.get.dm_values(mdata)["T001"].X).all())
+    True
+    """
+    data = _data.editable(data, copy=copy)
+    _data.check_key(data, key_added)
+    signal = _data.modality(data, mod)
+    if _data.is_result(signal.adata.uns.get(key_added), "methylmix"):
+        msg = f"`key_added={key_added!r}` would overwrite the fit of {signal}. Choose another key."
+        raise ValueError(msg)
+    fit = _data.find_fit(_data.find_fit(_loaded(model), "methylmix", None).model(), "methylmix", None)
+    if not len(fit.var):
+        msg = "The model has no driver, so there is nothing to predict."
+        raise ValueError(msg)
+    samples = _data.default_samples(signal, mask_obs)
+    values = _model_values(signal, samples, layer, fit.var)
+    states = label_samples(values, _data.by_state(fit.mixtures, "cut"))
+
+    counts = {name: (states == int(name[2:])).sum(axis=0) for name in fit.mixtures.filter(regex=r"^n_\d+$")}
+    mixtures = fit.mixtures.assign(**{name: fit.mixtures[name] * 0 + count for name, count in counts.items()})
+    if fit.has_reference:
+        is_altered = pd.DataFrame(np.sign(np.abs(_data.state_values(mixtures, states))))
+        mixtures["prevalence"] = is_altered.mean().to_numpy()
+    pairs = fit.pairs.assign(prevalence=mixtures.loc[fit.pairs["feature"], "prevalence"].to_numpy())
+    tables = {"pairs": pairs, "features": fit.var, "mixtures": mixtures, "states": states, "values": values}
+    params = {**fit.params, "mod": mod, "layer": layer, "samples": samples}
+    _data.store_result(signal.adata, key_added, tool=_data.PREDICTION, params=params, **tables)
+    logger.info("Predicted %d drivers in %d samples. See uns[%r] of %s.", *states.shape[::-1], key_added, signal)
+    return data if copy else None
+
+
+def _loaded(model: object) -> _data.Data:
+    if isinstance(model, _data.Data):
+        return model
+    if not isinstance(model, str | PathLike) or not str(model).endswith(".h5ad"):
+        msg = f"`model` must come from `cisomics.get.methylmix_model`, or be its `.h5ad` file, not {model!r:.60}."
+        raise TypeError(msg)
+    loaded: AnnData = read_h5ad(model)
+    return loaded
+
+
+def _model_values(signal: _data.Modality, samples: pd.Index, layer: str | None, features: pd.DataFrame) -> Floats:
+    """Return samples x the model's features, NaN for those that the data lack."""
+    names, wanted = signal.adata.var_names, features.index.to_series()
+    if "probes" in features and "probes" in signal.var:
+        # Clusters are numbered anew in each cohort, so one name can mean other probes.
+        names, wanted = pd.Index(_probe_sets(signal.var["probes"])), _probe_sets(features["probes"])
+        if not wanted.isin(names).all():
+            msg = (
+                f"The clusters of {signal} are not those of the model. Give the single probes, which are averaged here."
+            )
+            raise ValueError(msg)
+    elif "probes" in features and features["probes"].astype(object).str.split(";").explode().isin(names).any():
+        wanted = features["probes"].astype(object).str.split(";").explode()
+    else:
+        _data.check_unique_features(names[names.isin(features.index)], signal)
+    positions = wanted.map(pd.Series(range(len(names)), names)[~names.duplicated()]).dropna()
+    if not len(positions):
+        msg = f"None of the model's features ({examples(wanted)}) is in {signal} ({examples(names)}). Name them alike."
+        raise ValueError(msg)
+    if len(absent := features.index.difference(positions.index)):
+        warn(f"{len(absent)} of the model's {len(features)} drivers are not in {signal}: {examples(absent)}.")
+    matrix = signal.matrix(samples, layer).select(columns=positions.to_numpy(np.int64))
+    _data.check_beta_values(matrix, signal, n_jobs=1)
+    columns, groups = np.unique(features.index.get_indexer(positions.index), return_inverse=True)
+    values = np.full((len(samples), len(features)), np.nan, matrix.dtype)
+    values[:, columns] = group_means(matrix.read_by_feature(), groups).T
+    return values
+
+
+def _probe_sets(probes: pd.Series) -> pd.Series:
+    return probes.astype(object).map(lambda listed: ";".join(sorted(str(listed).split(";"))))
+
+
+def methylmix_targets(
+    data: _data.Data,
+    targets: _data.GeneSets,
+    *,
+    expression_mod: str = "rna",
+    layer: str | None = None,
+    max_fdr: float = 0.2,
+    source: str = "methylmix",
+    mod: str | None = None,
+    n_jobs: int | None = None,
+    key_added: str = "methylmix_targets",
+    copy: bool = False,
+) -> _data.Data | None:
+    """Test whether the targets of a miRNA rise when methylation silences it (Zheng et al. 2023).
+
+    Each driver's known targets get the pair test, with a positive sign and the fit's samples and covariates.
+
+    Parameters
+    ----------
+    data
+        A MuData that :func:`cisomics.tl.methylmix` has run on, with miRNAs as its genes.
+    targets
+        Each miRNA's genes, as a mapping or as a table of `mirna` and `target`. Names match in any letter case, and a
+        precursor such as `hsa-mir-9-3` takes the targets of `hsa-miR-9-5p` and `hsa-miR-9-3p`.
+    expression_mod
+        The modality of the targets' expression.
+    layer
+        A layer of it.
+    max_fdr
+        The limit on Benjamini-Hochberg's q among the targets of one feature and miRNA. A call also needs p < 0.05.
+    source, mod
+        The key and the modality of the fit.
+    n_jobs
+        Threads; by default all cores.
+    key_added
+        Where results are stored.
+    copy
+        Return a changed copy, and leave `data` alone.
+
+    Returns
+    -------
+    `None`, or the copy. Writes `tests` to the modality's `.uns[key_added]`, for :func:`cisomics.get.methylmix_targets`.
+    """
+    data = _data.editable(data, copy=copy)
+    _data.check_key(data, key_added)
+    check_fractions(max_fdr=max_fdr)
+    fit, known = _data.find_fit(data, source, mod), _data.gene_set_table(targets, "targets")
+    if fit.mod.parent is None or not fit.has_reference or key_added == fit.key:
+        msg = "Targets need a MuData with their expression, a fit with a reference, and a `key_added` of their own."
+        raise ValueError(msg)
+    drivers = fit.drivers[fit.drivers["feature"].isin(fit.driver_features)].dropna(subset="gene")
+    pairs = _with_targets(drivers[["feature", "gene", "direction"]].rename(columns={"gene": "mirna"}), known)
+    samples = fit.cases if fit.params.get("pool_reference") is False else fit.cases.append(fit.normals)
+    assay, covariates = _data.modality(data, expression_mod), list(fit.params["covariates"])
+    expression = Expression.of(
+        fit.mod, assay, samples, pairs["gene"], layer=layer, covariates=covariates, n_jobs=count_workers(n_jobs)
+    )
+
+    features = pd.Index(pairs["feature"].unique())
+    groups = Groups.of(fit.cases, fit.states(features), fit.mixtures.loc[features])
+    measured = pairs.assign(place=features.get_indexer(pd.Index(pairs["feature"])))[
+        expression.columns(pairs["gene"]) >= 0
+    ]
+    tests = pairs.join(
+        expression.compare(measured, groups, samples, "positive").rename(columns={"pair_pvalue": "pvalue"})
+    )
+    tests["padj"] = tests.groupby(["feature", "mirna"])["pvalue"].transform(
+        lambda own: benjamini_hochberg(own.to_numpy())
+    )
+    tests["significant"] = (tests["pvalue"] < _MAX_TARGET_PVALUE) & (tests["padj"] < max_fdr)
+    params = {"source": fit.key, "expression_mod": expression_mod, "layer": layer, "max_fdr": max_fdr}
+    _data.store_result(
+        fit.mod.adata, key_added, tool="methylmix_targets", params=params | {"samples": samples}, tests=tests
+    )
+    logger.info(
+        "%d of %d targets follow their miRNA's methylation.", tests["significant"].sum(), tests["pvalue"].count()
+    )
+    return data if copy else None
+
+
+def _with_targets(drivers: pd.DataFrame, known: pd.DataFrame) -> pd.DataFrame:
+    def spellings(mirna: str) -> list[str]:
+        stems = {(name := mirna.lower()), re.sub(r"(?<=\d)([a-z]?)-\d$", r"\1", name)}
+        return sorted(stem + arm for stem in stems for arm in ("", "-3p", "-5p"))
+
+    spelled = drivers.assign(name=drivers["mirna"].map(spellings)).explode("name").astype({"name": object})
+    listed = pd.DataFrame({"name": known["gene_set"].str.lower().astype(object), "gene": known["gene"]})
+    pairs = spelled.merge(listed).drop(columns="name").drop_duplicates(ignore_index=True)
+    if not len(pairs):
+        msg = (
+            f"None of the drivers ({examples(drivers['mirna'].unique())}) is in `targets` "
+            f"({examples(known['gene_set'].unique())})."
+        )
+        raise ValueError(msg)
+    return pairs
