@@ -20,6 +20,7 @@ from tempfile import TemporaryDirectory
 import inputs
 import numpy as np
 import pandas as pd
+import planted
 from anndata import AnnData
 from threadpoolctl import threadpool_limits
 
@@ -133,6 +134,46 @@ def methylmix(n_features: int, n_tumours: int, r_features: int) -> Timing:
     return ours, theirs and theirs[0] * n_features / r_features, f"R, extrapolated from {r_features} features"
 
 
+def consensus() -> Timing:
+    """Cluster 300 samples x 700 DM-values for k from 2 to 10, 1,000 times."""
+    adata = planted.dm_values([100, 80, 70, 50], 700)
+    ours = best_of(lambda: co.tl.consensus_cluster(adata, n_jobs=1))
+    theirs = time_r("ConsensusClusterPlus", {"values": adata.to_df()})
+    return ours, theirs and theirs[0], "R"
+
+
+def consensus_paper() -> Timing:
+    """Cluster the paper's 4,291 tumours x 1,028 DM-values for k up to 20."""
+    adata = planted.dm_values([888, 584, 577, 500, 500, 402, 310, 200, 194, 136], 1028)
+    return best_of(lambda: co.tl.consensus_cluster(adata, k=range(2, 21), n_jobs=1), 1), None, ""
+
+
+def describe_subtypes(tool: Callable[..., object], package: str, n_features: int) -> Timing:
+    """Train centroids, or find signatures, for four subtypes of 500 samples. R's SAM runs on one of them."""
+    adata = planted.dm_values([200, 150, 100, 50], n_features)
+    adata.X += np.random.default_rng(0).normal(0, 0.5, adata.shape)
+    ours, theirs = (
+        best_of(lambda: tool(adata, "subtype")),
+        time_r(package, {"values": adata.to_df(), "samples": adata.obs}),
+    )
+    return (
+        ours,
+        theirs and theirs[0] * (4 if package == "samr" else 1),
+        "R" + ", extrapolated from 1 group" * (package == "samr"),
+    )
+
+
+def enhancers() -> Timing:
+    """Link 20,000 differential probes of 500 tumours to 20 of 20,000 genes each, fit them and test the pairs."""
+    mdata, genes, _ = planted.enhancers(500, 20_000, 20_000)
+
+    def job() -> None:
+        co.pp.link_enhancers(mdata, genes)
+        co.tl.methylmix(mdata, links="enhancer_genes", expression_test="empirical", n_jobs=1)
+
+    return best_of(job, 1), None, ""
+
+
 def iprofun_ovarian() -> Timing:
     """Run the paper's cohort with 100 permutations."""
     mdata, components = co.datasets.ovarian(), ["PC1", "PC2", "PC3"]
@@ -156,6 +197,9 @@ JOBS = {
     "cocoa-regions": partial(cocoa_follow_up, co.tl.cocoa_regions, "COCOA"),
     "survival": partial(survival, 1000, 500),
     "methylmix-250": partial(methylmix, 2000, 250, 40),
+    "consensus": consensus,
+    "centroids": partial(describe_subtypes, co.tl.centroids, "pamr", 3000),
+    "signatures": partial(describe_subtypes, co.tl.signatures, "samr", 20_000),
     "iprofun-ovarian": iprofun_ovarian,
 }
 LARGE_JOBS = {
@@ -167,6 +211,8 @@ LARGE_JOBS = {
     "survival-large": partial(survival, 20_000, 5000),
     "methylmix-1000": partial(methylmix, 2000, 1000, 12),
     "methylmix-4291": partial(methylmix, 2000, 4291, 6),
+    "consensus-paper": consensus_paper,
+    "enhancers": enhancers,
     "iprofun-10000": iprofun_large,
 }
 

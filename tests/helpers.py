@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
@@ -99,6 +100,82 @@ def follow_up_tables(mdata):
         "curves": co.get.survival_curves(mdata, **model),
         "association": co.get.association(mdata),
     }
+
+
+def subtype_path(mdata, **options):
+    """Everything that builds on MethylMix. The cohort has `cancer`, and its expression has positions."""
+    co.tl.methylmix(mdata, cohort="cancer", cross_validate=True, expression_test="both", **options)
+    co.tl.methylmix(mdata, expression_test="empirical", key_added="empirical", **options)
+    co.tl.methylmix_predict(mdata, co.get.methylmix_model(mdata))
+    genes = sorted(mdata["rna"].var_names)
+    co.tl.methylmix_targets(mdata, dict.fromkeys(genes, genes[:4]), **options)
+    co.tl.differential_methylation(mdata, **options)
+    co.tl.consensus_cluster(mdata, k=range(2, 5), n_repetitions=30, **options)
+    co.tl.centroids(mdata)
+    co.tl.centroids_predict(mdata, co.get.centroids(mdata))
+    co.tl.signatures(mdata, n_permutations=20, **options)
+    co.tl.enrichment(mdata, {"a/b": genes[:20], "c": genes[10::3]})
+    return mdata
+
+
+def subtype_tables(mdata):
+    """Their results, in an order that does not depend on how the object is stored."""
+
+    def ordered(table, *columns):
+        return table.sort_values(list(columns), ignore_index=True)
+
+    def plain(table):
+        return table.rename(index=str, columns=str).sort_index().sort_index(axis=1)
+
+    return {
+        "joint": ordered(co.get.methylmix(mdata), "feature"),
+        "cohort": ordered(co.get.methylmix_states(mdata, cohort="C2"), "feature", "state"),
+        "cohort_dm": plain(co.get.dm_values(mdata, cohort="C1").to_df()),
+        "empirical": ordered(co.get.methylmix(mdata, key="empirical"), "feature"),
+        "predicted": plain(co.get.methylmix_posteriors(mdata, key="methylmix_predict").to_df()),
+        "recurrence": co.get.methylmix_recurrence(mdata),
+        "targets": ordered(co.get.methylmix_targets(mdata), "feature", "gene"),
+        "differential": ordered(co.get.differential_methylation(mdata), "feature"),
+        "consensus": co.get.consensus(mdata),
+        "matrix": plain(co.get.consensus_matrix(mdata, 4)),
+        "items": co.get.consensus_items(mdata, 4).join(co.get.consensus_classes(mdata, 4).astype(int)),
+        "cdf": co.get.consensus_cdf(mdata),
+        "centroids": ordered(co.get.centroids(mdata), "feature", "group"),
+        "path": co.get.centroids_path(mdata),
+        "posteriors": co.get.centroids_posteriors(mdata),
+        "signatures": ordered(co.get.signatures(mdata), "group", "feature"),
+        "enrichment": co.get.enrichment(mdata),
+        "combined": co.get.enrichment_combined(mdata),
+    }
+
+
+METHYLMIX_PLOTS = {
+    "methylmix_mixture": {"feature": "G00001"},
+    "methylmix_expression": {"feature": "cg00001", "cohort": "C1"},
+    "methylmix_gene": {"gene": "G00001"},
+    "methylmix_drivers": {"n_labels": 20},
+    "methylmix_heatmap": {"annotate": ["$stage_{$", "G00001", "rna:G00002"], "n_features": 30},
+    "methylmix_recurrence": {},
+    "enrichment": {"group": "hyper"},
+    "consensus_matrix": {"annotate": ["cancer", "$stage_{$"]},
+    "consensus_cdf": {},
+    "consensus_area": {},
+    "subtype_composition": {"variable": "$stage_{$"},
+}
+
+
+def check_plot(plot, data, options):
+    """A plot fits its figure, takes axes, and changes nothing."""
+    before, settings = state(data), dict(plt.rcParams)
+    plot(data, **options)
+    (figure := plt.gcf()).canvas.draw()
+    drawn = figure.get_tightbbox()
+    assert (drawn.min >= -0.02).all()
+    assert (drawn.max <= figure.get_size_inches() + 0.02).all()
+    _, given = plt.subplots()
+    assert plot(data, **options, ax=given) in (given, {"y": given})
+    assert (len(plt.get_fignums()), dict(plt.rcParams)) == (2, settings)
+    assert state(data) == before
 
 
 def all_tables(mdata):

@@ -40,6 +40,16 @@ def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
+def test_subtypes_are_found_on_request_and_again_from_the_output(command, tmp_path):
+    co.datasets.simulate(n_genes=500)[0].write(tmp_path / "cohort.h5mu")
+    for line in ("cohort.h5mu --out first", "first/cohort.h5mu --out second"):
+        status, printed = command(f"run {line} --subtypes --permutations 2")
+        assert (status, "Subtypes: 3 classes" in printed) == (0, True)
+    table = pd.read_csv(tmp_path / "second/subtypes.tsv", sep="\t")
+    assert (len(table), (table["chosen"] == table["k3"]).all()) == (200, True)
+    assert pd.read_csv(tmp_path / "second/consensus.tsv", sep="\t").query("chosen")["k"].item() == 3
+
+
 def test_demo(command, tmp_path):
     status, printed = command("demo")
     assert status == 0

@@ -5,7 +5,7 @@ import mudata
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import DATA, noise, plant, points, state
+from helpers import DATA, METHYLMIX_PLOTS, check_plot, noise, plant, points
 from matplotlib.colors import to_hex
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -64,21 +64,20 @@ PLOTS = {
 
 
 def test_every_plot_is_listed():
-    assert {*PLOTS, "sample_overlap"} == set(co.pl.__all__)
+    assert {*PLOTS, *METHYLMIX_PLOTS, "sample_overlap"} == set(co.pl.__all__)
+
+
+def test_stored_colours_stay_with_their_labels_when_one_is_unused(adata):
+    adata = adata.copy()
+    adata.obs["$stage_{$"] = adata.obs["$stage_{$"].where(adata.obs["$stage_{$"] != "$II^$")
+    keys = co.pl.cocoa_loci(adata, target="y", annotate="$stage_{$").get_legend().get_patches()
+    assert [to_hex(key.get_facecolor()) for key in keys[-2:]] == ["#000002", "#000003"]
+    assert _style.stored_colors(pd.Series(["a", "b"], name="x"), {"x_colors": ["red"]}) == {"a": "red"}
 
 
 @pytest.mark.parametrize("name", PLOTS)
 def test_plots_fit_their_figure_take_axes_and_change_nothing(adata, name):
-    before, settings = state(adata), dict(plt.rcParams)
-    getattr(co.pl, name)(adata, **PLOTS[name])
-    (figure := plt.gcf()).canvas.draw()
-    drawn = figure.get_tightbbox()
-    assert (drawn.min >= -0.02).all()
-    assert (drawn.max <= figure.get_size_inches() + 0.02).all()
-    _, given = plt.subplots()
-    assert getattr(co.pl, name)(adata, **PLOTS[name], ax=given) in (given, {"y": given})
-    assert (len(plt.get_fignums()), dict(plt.rcParams)) == (2, settings)
-    assert state(adata) == before
+    check_plot(getattr(co.pl, name), adata, PLOTS[name])
 
 
 def test_ranks_are_coloured_by_the_last_pattern_even_after_one_that_matches_nothing(adata):

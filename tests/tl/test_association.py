@@ -68,6 +68,41 @@ def test_a_feature_without_variation_is_not_tested(adata, phenotype):
     assert co.get.association(adata)["pvalue"].notna().tolist() == [True] + [False] * 5
 
 
+def test_two_valued_features_and_labels_have_tests_of_counts():
+    rng = np.random.default_rng(0)
+    subtype, kind = rng.choice(list("abc"), 300), rng.choice(list("xyz"), 300)
+    mutations = 1.0 * (rng.random((300, 3)) < np.where(subtype == "a", 0.15, 0.02)[:, None])
+    mutations[:20, 1], mutations[:, 2] = np.nan, 0
+    adata = assay(mutations, subtype=subtype, kind=np.where(rng.random(300) < 0.2, "x", kind), age=rng.normal(size=300))
+    co.tl.association(adata, [*adata.var_names, "kind", "age"], "subtype", each_group=True)
+    table = co.get.association(adata).query("phenotype == 'subtype=a'").set_index("feature")
+    assert table["test"].drop("F00002").tolist() == ["fisher"] * 5 + ["wilcoxon"]
+    for name, values in {
+        "F00000": mutations[:, 0],
+        "F00001": mutations[:, 1],
+        "kind=y": adata.obs["kind"] == "y",
+    }.items():
+        counts = pd.crosstab(np.asarray(values), subtype == "a")
+        assert table.loc[name, "pvalue"] == pytest.approx(stats.fisher_exact(counts).pvalue, rel=1e-9)
+    assert table.loc["F00000", "effect"] > 0
+    assert np.isnan(table.loc["F00002", "pvalue"])
+
+    co.tl.association(adata, "kind", "subtype")
+    row, counts = co.get.association(adata).iloc[0], pd.crosstab(adata.obs["kind"], subtype)
+    assert row["pvalue"] == pytest.approx(stats.chi2_contingency(counts).pvalue)
+    assert row["effect"] == pytest.approx(stats.contingency.association(counts))
+
+
+def test_rare_mutations_in_uneven_subtypes_are_calibrated():
+    rng = np.random.default_rng(0)
+    adata = assay(1.0 * (rng.random((200, 20_000)) < 0.015), subtype=np.repeat(list("abc"), [150, 44, 6]))
+    rates = {}
+    for test in (None, "kruskal"):
+        co.tl.association(adata, None, "subtype", test=test)
+        rates[test] = (co.get.association(adata)["pvalue"] < 0.001).mean()
+    assert rates[None] <= 0.001 < rates["kruskal"] / 5
+
+
 def test_a_perfect_ranking_of_four_is_not_significant():
     adata = assay(np.arange(4.0)[:, None], y=[1, 2, 3, 4])
     co.tl.association(adata, None, "y")

@@ -9,8 +9,21 @@ import anndata
 import mudata
 import numpy as np
 import pandas as pd
+import planted
 import pytest
-from helpers import DATA, all_tables, assert_same_tables, follow_up, follow_up_tables, points, rebuilt, run_all, state
+from helpers import (
+    DATA,
+    all_tables,
+    assert_same_tables,
+    follow_up,
+    follow_up_tables,
+    points,
+    rebuilt,
+    run_all,
+    state,
+    subtype_path,
+    subtype_tables,
+)
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
@@ -85,8 +98,31 @@ def test_follow_ups_ignore_order_blocks_and_array_type_and_come_back_whole(mdata
     assert_same_tables(follow_up_tables(follow_up(other, sets, n_jobs=3)), expected, rtol=1e-7)
 
 
+@pytest.mark.filterwarnings("ignore:::zarr", "ignore:::anndata", "ignore:.*zarr")
+def test_subtypes_ignore_order_blocks_and_array_type_and_come_back_whole(tmp_path, monkeypatch):
+    mdata, rng = planted.cancers(3, 30, 6), np.random.default_rng(0)
+    for own in mdata.mod.values():
+        own.X[rng.random(own.shape) < 0.01] = np.nan
+    other = rebuilt(mdata, lambda own: own[rng.permutation(own.n_obs)][:, rng.permutation(own.n_vars)].copy())
+    other["methylation"].X = sparse.csr_matrix(other["methylation"].X)
+    other.write(tmp_path / "other.h5mu")
+    expected = subtype_tables(subtype_path(mdata, n_jobs=1))
+    for store in ("h5mu", "zarr"):
+        getattr(mdata, f"write_{store}")(tmp_path / f"cohort.{store}")
+        back = getattr(mudata, f"read_{store}")(tmp_path / f"cohort.{store}")
+        assert_same_tables(subtype_tables(back), expected, rtol=0)
+    monkeypatch.setattr(_blocks, "MAX_BLOCK_FEATURES", 37)
+    backed = mudata.read_h5mu(tmp_path / "other.h5mu", backed="r")
+    assert_same_tables(subtype_tables(subtype_path(backed, n_jobs=3)), expected, rtol=1e-6)
+
+
 @pytest.mark.parametrize(
-    ("name", "prefix", "read"), [("cohort", "", all_tables), ("followed", "followed_", follow_up_tables)]
+    ("name", "prefix", "read"),
+    [
+        ("cohort", "", all_tables),
+        ("followed", "followed_", follow_up_tables),
+        ("subtypes", "subtypes_", subtype_tables),
+    ],
 )
 def test_stored_format_1_opens_whole(name, prefix, read):
     """The file and its tables are frozen: never write them again."""
@@ -181,6 +217,18 @@ BAD_INPUT = [
     ("methylmix", None, {"expression_mod": "mrna"}, "Did you mean 'rna'"),
     ("methylmix", None, {"min_r2": 10}, "between 0 and 1"),
     ("methylmix", None, {"layer": "raw"}, "no layer 'raw'"),
+    ("methylmix", None, {"case": "normal"}, "both take the samples"),
+    ("methylmix", None, {"case": "Tumour"}, "Did you mean 'tumor'"),
+    ("methylmix", None, {"cohort": "subtype"}, "No cohort can be fitted.*no reference samples"),
+    ("methylmix", None, {"cohort": "sex", "reference": None}, "need a `reference`"),
+    ("methylmix", None, {"links": "enhancers"}, "no column 'enhancers'"),
+    ("methylmix", None, {"links": "start"}, "holds no genes"),
+    ("methylmix", None, {"links": pd.DataFrame({"a": ["b"]})}, "columns `feature` and `gene`"),
+    ("methylmix", None, {"links": pd.DataFrame({"probe": ["x"], "gene": ["y"]})}, "gene to none of the features"),
+    ("methylmix", None, {"expression_test": "pairs", "expression_mod": None}, "need a MuData"),
+    ("methylmix", None, {"expression_test": "pairs", "cross_validate": True}, "is for the regression"),
+    ("methylmix", None, {"sign": "-"}, "`sign` must be one of"),
+    ("methylmix", var("rna", "chromosome", "chrX"), {"expression_test": "empirical"}, "0 genes on other autosomes"),
     ("cocoa", lambda mdata: mdata.uns.update(genome="GRCh38"), {}, "hg38 and the region sets on simulated"),
     ("cocoa", lambda mdata: mdata.uns.pop("genome"), {}, "build of the data is unknown"),
     ("cocoa", lambda mdata: mdata["methylation"].uns.update(genome="hg19"), {}, "different genome builds"),
@@ -239,6 +287,11 @@ def test_one_group_spelled_in_two_ways_is_refused_everywhere(mdata, sets, slip):
         ),
         partial(co.tl.association, mdata, "age", "stage"),
         partial(co.tl.methylmix, mdata, covariates="stage"),
+        partial(co.tl.methylmix, mdata, cohort="stage"),
+        partial(co.tl.methylmix, mdata, groupby="stage", reference="Stage II"),
+        partial(co.tl.signatures, mdata, "stage"),
+        partial(co.tl.centroids, mdata, "stage", mod="rna"),
+        partial(co.tl.split_samples, mdata, "stage"),
         partial(co.tl.iprofun, mdata, covariates="stage"),
         partial(co.pp.combat, mdata, "stage"),
     ]

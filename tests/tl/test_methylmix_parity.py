@@ -135,6 +135,52 @@ def test_gbm_classifications():
     assert_array_equal(co.get.dm_values(mdata).to_df("state").T.loc[expected.index, expected.columns] + 1, expected)
 
 
+@needs_reference
+def test_gbm_predictions():
+    mdata, folder = load("gbm")
+    co.tl.methylmix(mdata, flavor="published")
+    labels, expected = tsv(folder, "classifications", index_col=0), tsv(folder, "predict_training", index_col=0)
+    co.tl.methylmix_predict(mdata, mdata)
+    ours = co.get.dm_values(mdata, key="methylmix_predict").to_df("state").T.loc[labels.index, labels.columns] + 1
+    assert_array_equal(ours, labels)
+    # R's prediction skips the repair, and so departs from its own training labels.
+    assert (ours != expected).sum().sum() == 8
+
+    expected = tsv(folder, "predict_grid", index_col=0)
+    grid = from_table(expected * 0 + expected.columns.astype(float))
+    co.tl.methylmix_predict(grid, mdata)
+    ours = co.get.dm_values(grid).to_df("state").T.loc[expected.index] + 1
+    assert (np.diff(ours, axis=1) >= 0).all()
+    states = co.get.methylmix_states(mdata).query("n > 0").groupby("feature")["mean"]
+    for feature, theirs in expected.iterrows():
+        # Past the outer states' means, R lets a wide component win again.
+        is_inner = pd.Series(expected.columns.astype(float)).between(states.min()[feature], states.max()[feature])
+        assert_array_equal(ours.loc[feature][is_inner.to_numpy()], theirs[is_inner.to_numpy()], err_msg=feature)
+
+
+@needs_reference
+@pytest.mark.parametrize(("mode", "file"), [("regular", "mRNA"), ("mirna", "microRNA"), ("lncrna", "lncRNA")])
+def test_pair_test(mode, file):
+    expected = tsv(FOLDER / "luad", "epimix_pairs").query("mode == @mode").set_index(["probe", "gene"])
+    cohort, rna = load("luad")[0], r_table(f"epimix/{file}.data.rda")
+    beta = cohort["methylation"].copy()
+    beta.var_names = [name.split("---")[1] for name in beta.var_names]
+    beta.obs_names = beta.obs_names.str.removeprefix("normal ")
+    beta.obs["sample_type"] = cohort.obs["sample_type"].reindex(cohort["methylation"].obs_names).to_numpy()
+    mdata = co.io.cohort({"methylation": beta, "rna": from_table(rna[~rna.index.duplicated()])})
+    # The lncRNAs' names are lost in reading R's file.
+    links = {"regular": None, "mirna": r_table("epimix/HM450_miRNA_probes.rda"), "lncrna": expected.reset_index()}[mode]
+    co.tl.methylmix(mdata, links=links, expression_test="pairs", flavor="published")
+    ours = co.get.methylmix(mdata).dropna(subset="pair_pvalue").set_index(["feature", "gene"])
+    assert set(ours.index) == set(expected.index)
+    ours = ours.loc[expected.index]
+    assert_allclose(ours[["pair_pvalue", "pair_padj"]], expected[["p", "p_bh"]], rtol=1e-8)
+    assert ours["direction"].tolist() == expected["state"].str.lower().tolist()
+    assert ours["driver"].all()
+    # R's fold change is a ratio of log means, which for hsa-mir-9-3 is negative.
+    assert_array_equal(ours["log_fold_change"] < 0, expected["fold_change"] < 1)
+
+
 def test_default_finds_more_of_the_true_drivers_than_r():
     mdata, folder = load("sim")
     co.tl.methylmix(mdata)

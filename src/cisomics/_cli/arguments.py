@@ -124,6 +124,7 @@ _METHOD_INPUTS: Options = {
     "strata": {"metavar": "COLUMN", "help": "groups within which COCOA shuffles the samples"},
     "min_regions": _count("to test a set (default: %(default)s)", 100),
     "no_normals": _flag("run MethylMix without a reference"),
+    "subtypes": _flag("find subtypes, by consensus clustering of MethylMix's DM-values"),
 }
 _METHOD_SETTINGS: Options = {
     "permutations": _count("default: 1000 (COCOA), 100 (iProFun)"),
@@ -159,6 +160,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
         targets=["subtype", "age"],
         min_regions=100,
         no_normals=False,
+        subtypes=False,
         cocoa_covariates=[],
         strata=None,
         config=None,

@@ -25,7 +25,14 @@ def run_all(mdata: MuData, sets: "co.RegionSets | None", args: Namespace) -> Ite
     else:
         for mod in signals:
             yield _cocoa(mdata, sets, mod, args, common | shuffling)
-    yield _methylmix(mdata, args, common)
+    yield (methylmix := _methylmix(mdata, args, common))
+    if args.subtypes:
+        has_drivers = len(methylmix[1].get("dm_values", ())) > 0
+        yield (
+            _subtypes(mdata, common | {"rng": args.seed})
+            if has_drivers
+            else ("Subtypes: skipped; they need MethylMix's drivers.", {})
+        )
     yield _iprofun(mdata, args, common | shuffling)
 
 
@@ -76,6 +83,15 @@ def _methylmix(mdata: MuData, args: Namespace, options: dict[str, Any]) -> Outco
     lines += [f"  skipped {count:,}: {reason}" for reason, count in table["skipped"].value_counts().items()]
     dm_values = co.get.dm_values(mdata).to_df().T.rename_axis("feature").reset_index()
     return "\n".join(lines), {"methylmix": table, "dm_values": dm_values}
+
+
+def _subtypes(mdata: MuData, options: dict[str, Any]) -> Outcome:
+    co.tl.consensus_cluster(mdata, **options)
+    summary, classes = co.get.consensus(mdata), mdata.obs["consensus"].dropna()
+    table = classes.to_frame("chosen").assign(**{f"k{k}": co.get.consensus_classes(mdata, k) for k in summary["k"]})
+    sizes = classes.value_counts().tolist()
+    found = f"{len(sizes)} classes, of {', '.join(map(str, sizes))} samples" if len(sizes) > 1 else "no structure"
+    return f"Subtypes: {found}", {"subtypes": table.rename_axis("sample").reset_index(), "consensus": summary}
 
 
 def _iprofun(mdata: MuData, args: Namespace, options: dict[str, Any]) -> Outcome:

@@ -27,7 +27,7 @@ from cisomics._data.editing import (
     subset,
 )
 from cisomics._data.links import GeneSets, feature_links, gene_set_table
-from cisomics._data.methylmix import PREDICTION, Fit, by_state, cohort_layer, find_fit, state_values
+from cisomics._data.methylmix import PREDICTION, Fit, by_state, cohort_layer, find_fit, holds_fit, state_values
 from cisomics._data.modality import (
     Data,
     Mask,
@@ -46,6 +46,7 @@ from cisomics._data.results import (
     MATCHING,
     check_column_is_free,
     check_key,
+    check_key_is_free,
     find_result,
     is_result,
     read_table,
@@ -101,6 +102,7 @@ __all__ = [
     "check_dm_values",
     "check_groups",
     "check_key",
+    "check_key_is_free",
     "check_named",
     "check_shared_genes",
     "check_spelling",
@@ -130,6 +132,7 @@ __all__ = [
     "gene_set_table",
     "groups_to_compare",
     "holding_modality",
+    "holds_fit",
     "is_result",
     "keep",
     "label_genome",

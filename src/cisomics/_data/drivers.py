@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from cisomics._data.methylmix import PREDICTION, Fit, find_fit
+from cisomics._data.methylmix import Fit, find_fit, holds_fit
 from cisomics._data.modality import Data, Modality, modality
-from cisomics._data.results import is_result
 from cisomics._types import Floats
 
 Cohorts: TypeAlias = Data | Mapping[str, Data]
@@ -30,11 +29,7 @@ def named_cohorts(data: Cohorts) -> dict[str | None, Data]:
 
 def fits_by_cohort(data: Data, key: str, mod: str | None) -> dict[str | None, Fit]:
     """Return each cohort's fit, or the one fit as the cohort `None`. An AnnData without a result gives none."""
-    if (
-        isinstance(data, AnnData)
-        and key == "methylmix"
-        and not any(is_result(data.uns.get(own), own) for own in (key, PREDICTION))
-    ):
+    if isinstance(data, AnnData) and key == "methylmix" and not holds_fit(data):
         return {}
     fit = find_fit(data, key, mod)
     return {name: Fit(fit.mod, fit.key, name) for name in fit.cohorts} or {None: fit}

@@ -153,7 +153,7 @@ class Fit:
         # As categoricals, the columns would keep the labels of all the other features.
         var, mixtures = (storable(read_table(own).set_axis(features)) for own in (var, self.mixtures.loc[features]))
         model = AnnData(np.empty((0, len(features))), var=var, uns=self._genome())
-        model.varm["methylmix"] = mixtures
+        model.varm["methylmix"], model.layers["methylmix"] = mixtures, np.empty(model.shape, np.int8)
         pairs = self.drivers[self.drivers["feature"].isin(features)].reset_index(drop=True)
         params: dict[str, Any] = dict(self.params) | {
             "samples": [],
@@ -205,6 +205,11 @@ class Fit:
         if len(fitted) > 1:
             logger.info("Of %d pairs for %r, taking %s with %s.", len(fitted), name, best["feature"], best["gene"])
         return best
+
+
+def holds_fit(data: Data) -> bool:
+    """Say whether an AnnData has a fit or a prediction under the default key."""
+    return any(is_result(data.uns.get(tool), tool) for tool in ("methylmix", PREDICTION))
 
 
 def find_fit(data: Data, key: str, mod: str | None, cohort: str | None = None) -> Fit:

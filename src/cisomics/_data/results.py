@@ -24,6 +24,15 @@ def check_key(data: Data, key: str) -> None:
         raise ValueError(msg)
 
 
+def check_key_is_free(holder: Data, key: str, tool: str) -> None:
+    """Refuse a key that cannot be saved, or under which another tool's result is kept."""
+    check_key(holder, key)
+    entry = holder.uns.get(key)
+    if isinstance(entry, Mapping) and (other := entry.get("params", {}).get("tool", tool)) != tool:
+        msg = f"`key_added={key!r}` would overwrite the result of `cisomics.tl.{other}`. Choose another key."
+        raise ValueError(msg)
+
+
 def check_column_is_free(data: Data, key: str, *, is_own: bool) -> None:
     """Refuse to overwrite a column of `.obs` that the tool did not make, or to write one that a modality's hides."""
     if (key in data.obs and not is_own) or any(key in own.obs for own in getattr(data, "mod", {}).values()):

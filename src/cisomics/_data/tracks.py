@@ -23,8 +23,8 @@ def dm_table(data: Data, key: str, mod: str | None, cohort: str | None) -> AnnDa
             own.matrix(own.samples, None).read(), "An AnnData without a result has to hold DM-values", "methylmix"
         )
         return data
-    if not (table := find_fit(data, key, mod, cohort).dm_values()).n_vars:
-        msg = "MethylMix found no driver, so there are no DM-values."
+    if not (table := find_fit(data, key, mod, cohort).dm_values()).n_vars * table.n_obs:
+        msg = f"There are no DM-values: the result has {table.n_vars} drivers and {table.n_obs} samples."
         raise ValueError(msg)
     return table
 

@@ -12,10 +12,11 @@ def _overlap_chances(n: Ints, first: Ints, second: Ints) -> Floats:
     """Return tables x overlaps, from 0: the chance that random subsets of these sizes, of n things, share so many."""
     n, first, second = (np.asarray(size, np.int64)[:, None] for size in np.broadcast_arrays(n, first, second))
     shared = np.arange(np.minimum(first, second).max(initial=0) + 1)
+    # The last entry serves the impossible tables, which have a negative cell.
     log_factorial = np.r_[special.gammaln(np.arange(n.max(initial=0) + 1) + 1), np.inf]
     margins = sum(log_factorial[size] + log_factorial[n - size] for size in (first, second)) - log_factorial[n]
     cells = (shared, first - shared, second - shared, n - first - second + shared)
-    return np.exp(margins - sum(log_factorial[np.maximum(cell, -1)] for cell in cells))
+    return np.exp(margins - sum(log_factorial[cell.clip(-1, len(log_factorial) - 1)] for cell in cells))
 
 
 def overlap_pvalues(shared: Ints, n: Ints, first: Ints, second: Ints) -> Floats:

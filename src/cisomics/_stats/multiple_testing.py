@@ -32,9 +32,16 @@ Correction = Literal["bh", "holm"]
 CORRECTIONS = {"bh": benjamini_hochberg, "holm": holm}
 
 
-def fisher_combination(log_pvalue_sums: Floats, n_tests: Floats) -> Floats:
-    """Combine independent p-values, given the sum of their logarithms."""
-    return np.where(n_tests > 0, special.chdtrc(2 * np.maximum(n_tests, 1), -2 * log_pvalue_sums), np.nan)
+def combine(pvalues: Floats, correlations: Floats) -> Floats:
+    """Combine each row's p-values by Fisher's method, allowing for the correlations of the columns' tests (Brown 1975).
+
+    The covariance of two tests' terms is the polynomial of Kost and McDermott (2002).
+    """
+    is_tested, r = ~np.isnan(pvalues), correlations.clip(0, 1)
+    statistic = -2 * np.nansum(np.log(pvalues.clip(np.finfo(float).tiny)), axis=1)
+    mean = 2 * np.where(is_tested.any(axis=1), is_tested.sum(axis=1), np.nan)
+    scale = (is_tested @ (3.263 * r + 0.710 * r**2 + 0.027 * r**3) * is_tested).sum(axis=1) / (2 * mean)
+    return special.chdtrc(mean / scale, statistic / scale)
 
 
 def sidak(pvalues: Floats, n_tests: Floats) -> Floats:

@@ -43,6 +43,10 @@ def qvalues(observed: Floats, permuted: Floats, false_calls: FalseCalls) -> Floa
     margins = margins[:: 1 + len(margins) // _MOST_MARGINS]
     upper = np.r_[ranked, np.inf][np.searchsorted(above, margins, side="right")]
     lower = np.r_[ranked[::-1], -np.inf][np.searchsorted(below, margins, side="right")]
+    if false_calls == "mean":
+        # A side without calls could have had false ones too.
+        upper = np.where(np.isinf(upper), np.maximum(expected[-1] + margins, ranked[-1]) + 1e-9, upper)
+        lower = np.where(np.isinf(lower), np.minimum(expected[0] - margins, ranked[0]) - 1e-9, lower)
 
     def count_beyond(row: Floats) -> Floats:
         return len(row) - np.searchsorted(row, upper) + np.searchsorted(row, lower, side="right")

@@ -234,6 +234,7 @@ def methylmix_model(
     -------
     An AnnData of no samples x drivers. Save it with `.write("model.h5ad")`, and give it or its path to
     :func:`cisomics.tl.methylmix_predict`. It has the mixtures, the calls, the settings, and the features' genes,
-    positions and probes: no sample's name, value or annotation.
+    positions and probes: no sample's name or annotation, and of values only the means of states and the cuts between
+    them.
     """
     return _data.find_fit(data, key, mod, cohort).model()

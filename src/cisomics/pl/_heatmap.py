@@ -1,6 +1,6 @@
 """What heatmaps share: the image, and the strips of sample columns beside it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from itertools import cycle
 from typing import TYPE_CHECKING, Any
 
@@ -29,9 +29,14 @@ def image(ax: "Axes", values: Any, low: float, high: float, cmap: Any = "RdBu_r"
     return drawn
 
 
-def track_palette() -> Iterator[str]:
-    """Deal out colours, last the blue and red that a heatmap has."""
-    return cycle(_style.PALETTE[2:] + _style.PALETTE[:2])
+def track_palette(taken: Collection[str] = ()) -> Iterator[str]:
+    """Deal out the colours that are not taken, and late the blue and red that a heatmap has."""
+    from matplotlib import color_sequences
+    from matplotlib.colors import to_hex
+
+    shades = [to_hex(color) for start in (0, 2, 1, 3) for color in color_sequences["tab20b"][start::4]]
+    usual = [*_style.PALETTE[2:], *_style.PALETTE[:2]] if len(taken) <= len(_style.PALETTE) else []
+    return cycle([color for color in (*usual, *shades) if color not in taken] or shades)
 
 
 def track(
@@ -70,11 +75,15 @@ def room_for_tracks(columns: Mapping[str, pd.Series]) -> float:
 
 def tracks_above(ax: "Axes", columns: Mapping[str, pd.Series], data: _data.Data, inches: float) -> None:
     """Draw sample columns, the first nearest, over a heatmap of this height; and their legend under it."""
-    keys, palette, step = [], track_palette(), _TRACK_INCHES / inches
+    known = {
+        name: _style.label_colors(data, name, own, is_main=not place)
+        for place, (name, own) in enumerate(columns.items())
+    }
+    keys, step = [], _TRACK_INCHES / inches
+    palette = track_palette([color for own in known.values() for color in own.values()])
     for place, (name, column) in enumerate(columns.items()):
         strip = ax.inset_axes((0, 1 + (place + 0.25) * step, 1, 0.8 * step))
-        known = _style.label_colors(data, name, column, is_main=place == 0)
-        keys += patches(name, track(strip, column, palette, known, is_row=True))
+        keys += patches(name, track(strip, column, palette, known[name], is_row=True))
         strip.set_yticks([0], [_style.name(name, 24)], size="small", parse_math=False)
     if keys:
         under = {"loc": "upper left", "bbox_to_anchor": (0, -0.3 / inches), "borderaxespad": 0, "borderpad": 0}

@@ -13,7 +13,7 @@ from cisomics.pl import _heatmap, _style
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_MOST_NAMED = 50
+_MOST_NAMED, _LEAST_CONTRAST = 50, 0.03
 _COLORS = {"hyper": _style.VERMILION, "hypo": _style.BLUE, "dual": _style.PURPLE}
 
 
@@ -131,7 +131,7 @@ def methylmix_heatmap(
 
     Returns
     -------
-    The axes. Drivers are ordered by the group that they mark.
+    The axes. Drivers are ordered by the group that they mark; those that mark none come last.
     """
     dm = _data.dm_table(data, key, mod, cohort)
     groupby = "consensus" if groupby is None and "consensus" in dm.obs else groupby
@@ -155,7 +155,7 @@ def methylmix_heatmap(
     contrasts = means - means.mean() * (len(means) > 1)
     marked = contrasts.abs().to_numpy().argmax(axis=0)
     strength = contrasts.to_numpy()[marked, np.arange(len(marked))]
-    rows = np.lexsort((-strength, marked))
+    rows = np.lexsort((-strength, np.where(np.abs(strength) < _LEAST_CONTRAST, len(means), marked)))
     if n_features is not None:
         check_count("n_features", n_features, 1)
         rows = rows[np.isin(rows, np.argsort(-np.abs(strength), kind="stable")[:n_features])]
@@ -205,7 +205,7 @@ def methylmix_recurrence(
     calls["signed"] = calls["prevalence"] * calls["direction"].map({"hyper": 1, "hypo": -1, "dual": 0})
     signed = calls.set_index(["gene", "cohort"])["signed"].unstack().reindex(best["gene"], columns=cohorts).to_numpy()  # noqa: PD010
     rows = [f"{name} ({count})" for name, count in zip(_style.short(best["gene"], 24), best["n_cohorts"], strict=True)]
-    ax = _style.grid_axes(ax, rows, _style.short(cohorts, 20), 0.3)
+    ax = _style.grid_axes(ax, rows, _style.short(cohorts, 20), 0.28)
     mesh = _style.cells(ax, signed, np.where(signed == 0, "±", ""), _style.dm_colors(), Normalize(-1, 1))
     mesh.set_cmap(mesh.get_cmap().with_extremes(bad="0.94"))
     bar = _style.colorbar(ax, mesh, "Prevalence", shrink=min(1, 10 / len(rows)))
@@ -263,7 +263,7 @@ def enrichment(
         "gene_set"
     ].str.fullmatch(r"[A-Za-z:-]*\d+")
     names = best["gene_set"].mask(is_readable, best["gene_set"] + " " + best["description"].fillna("").astype(str))
-    ax = _style.grid_axes(ax, _style.short(names, 52), _style.short(columns, 20))
+    ax = _style.grid_axes(ax, [_style.name(name, 56) for name in names], _style.short(columns, 20))
     evidence = -np.log10(padj.clip(1e-300))
     mesh = _style.cells(ax, evidence, texts, "Oranges", Normalize(0, float(np.clip(np.nanmax(evidence), 3, 20))))
     _style.colorbar(ax, mesh, "-log10 q", shrink=min(1, 8 / len(best)))

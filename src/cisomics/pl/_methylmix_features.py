@@ -67,7 +67,7 @@ def methylmix_mixture(
         ax.plot(grid, curve, color=color, lw=1.8, label=text)[0]
         for curve, color, text in zip(curves, states["color"], states["label"], strict=True)
     ]
-    top = 1.05 * max(heights.max(), min(curves.max(), 1.5 * heights.max()), 1)
+    top = 1.05 * max(heights.max(), min(curves.max(), 1.5 * heights.max() or np.inf), 1)
     if len(normals):
         named = f"Reference ({len(normals):,})"
         keys += ax.plot(normals, np.full(len(normals), -0.035 * top), "|", color=_style.GREEN, ms=7, label=named)
@@ -163,7 +163,7 @@ def methylmix_gene(
 
     table = get.methylmix_probes(data, gene, cohort=cohort, mod=mod, key=key)
     probes = table.drop_duplicates("feature")
-    places, names = np.arange(len(probes)), _style.short(probes["feature"], 22)
+    places, names = np.arange(len(probes)), _style.short(probes["feature"].str.removeprefix(f"{gene}---"), 22)
     width = float(np.clip(0.3 * len(probes), 3.4, 10))
     ax = _style.axes(ax, 2.6 + width, 3.9 + _style.room_for(names) * (len(probes) <= _MOST_NAMED))
     for place in places[probes["driver"]]:

@@ -144,21 +144,22 @@ def holder_of(data: _data.Data, column: str) -> Any:
 
 
 def label_colors(data: _data.Data, name: str, column: pd.Series, *, is_main: bool) -> dict[str, str]:
-    """Colour those labels that have a colour of their own: in `uns`, or as states, or as 0 and 1.
+    """Colour the labels that have their own colours: in `uns`, as states, as 0 and 1, or as a plot's main ones."""
+    from matplotlib.colors import to_hex
 
-    The main column of a plot, or one with many labels, has a colour for each.
-    """
     if not isinstance(column.dtype, pd.CategoricalDtype):
         return {}
     levels, holder = list(map(str, column.cat.categories)), holder_of(data, name)
-    own = (
-        dict(zip(levels, level_colors(levels, None, {}), strict=True)) if is_main or len(levels) > len(PALETTE) else {}
-    )
+    own = dict(zip(levels, level_colors(levels, None, {}), strict=True)) if is_main else {}
     if set(levels) <= {"0", "1"} and not is_main:
         own = {"0": "#EEEEEE", "1": "#222222"}
     elif all(re.fullmatch(r"Hyp(er|o), [-+][.\d]+|As reference", level) for level in levels):
         dm_values = np.array([float(level.partition(", ")[2] or 0) for level in levels])
-        own = dict(zip(levels, state_keys(dm_values, has_reference=True)[1], strict=True))
+        shades = dm_colors()(0.5 + 0.45 * dm_values / max(0.01, np.abs(dm_values).max(initial=0)))
+        own = {
+            level: to_hex(shade) if value else NO_VALUE
+            for level, value, shade in zip(levels, dm_values, shades, strict=True)
+        }
     return own | stored_colors(holder.obs.get(name), holder.uns)
 
 

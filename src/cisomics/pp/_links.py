@@ -14,6 +14,7 @@ from cisomics._messages import check_column, check_count, examples
 from cisomics.pp._annotate import standard_columns
 
 _MOST_FLANKING = 100
+_STRANDS = ("+", "-", 1, -1, ".", "*")
 
 
 def link_promoters(
@@ -116,7 +117,9 @@ def link_enhancers(
     if "masked" in signal.var:
         is_kept &= ~signal.var["masked"].astype("boolean").to_numpy(bool, na_value=False)
     if enhancers is not None:
-        enhancers = RegionSets(enhancers)
+        if not isinstance(enhancers, RegionSets):
+            msg = '`enhancers` must be region sets. Make them from a table with `RegionSets({"name": table}, genome=...)`.'
+            raise TypeError(msg)
         check_same_build(signal.genome(), enhancers.genome)
         is_kept &= overlapping(loci, Intervals.union([enhancers.intervals(name) for name in enhancers]))
     if among is not None and not len(table := table[table["gene"].isin(wanted := _data.as_names(among))]):
@@ -136,6 +139,9 @@ def _placed_genes(signal: _data.Modality, genes: pd.DataFrame, genome: str | Non
     signal.check_build_of_genes(build, "Overlaps across builds are chance: give both the same one, with `genome`.")
     table = standard_columns(genes)
     table = table[[check_column("`genes`", name, table.columns) for name in ("gene", "strand", *COORDINATES)]]
+    if len(odd := table.loc[~table["strand"].isin(_STRANDS), "strand"].dropna().unique()):
+        msg = f"`genes` has the strands {examples(odd)}. A gene's start needs '+' or '-', or 1 or -1."
+        raise ValueError(msg)
     return table.dropna(subset=["gene", *COORDINATES]).astype({"gene": str})
 
 

@@ -83,7 +83,7 @@ def association(
     ['subtype']
     """
     data = _data.editable(data, copy=copy)
-    _data.check_key(data, key_added)
+    _data.check_key_is_free(data, key_added, "association")
     check_choice("test", test, [None, *get_args(Test)])
     check_choice("correction", correction, CORRECTIONS)
     check_count("n_components", n_components, 1)

@@ -62,7 +62,7 @@ def centroids(
     True
     """
     data = _data.editable(data, copy=copy)
-    _data.check_key(data, key_added)
+    _data.check_key_is_free(data, key_added, "centroids")
     check_count("n_folds", n_folds, 2)
     if threshold is not None and not threshold >= 0:
         msg = f"`threshold` must be 0 or more, not {threshold!r}."
@@ -128,9 +128,11 @@ def centroids_predict(
     :func:`cisomics.get.centroids_posteriors`. A sample with under half of the model's features gets no group.
     """
     data = _data.editable(data, copy=copy)
-    _data.check_key(data, key_added)
+    _data.check_key_is_free(data, key_added, "centroids_predict")
     _data.check_column_is_free(data, key_added, is_own=_data.is_result(data.uns.get(key_added), "centroids_predict"))
     by_feature, shifts, priors = _read_model(model)
+    if by_feature["is_dm_value"].any() and source is None and _data.holds_fit(data):
+        source = "methylmix"
     found = _data.profiles(data, mod=mod, source=source, layer=layer, mask_obs=mask_obs, mask_var=None)
     _data.check_unique_features(found.features[found.features.isin(shifts.index)], found.mod)
     is_shared = found.features.isin(shifts.index)

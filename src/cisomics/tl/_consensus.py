@@ -95,7 +95,7 @@ def consensus_cluster(
     3
     """
     data = _data.editable(data, copy=copy)
-    _data.check_key(data, key_added)
+    _data.check_key_is_free(data, key_added, "consensus_cluster")
     _data.check_column_is_free(data, key_added, is_own=_data.is_result(data.uns.get(key_added), "consensus_cluster"))
     options = resolve_flavor("consensus_cluster", flavor, start=start)
     check_count("n_repetitions", n_repetitions, *_REPETITIONS)
@@ -141,10 +141,12 @@ def consensus_cluster(
 
 
 def _numbers_of_classes(k: int | Iterable[int]) -> Ints:
-    ks = list(k) if isinstance(k, Iterable) and not isinstance(k, str) else [k]
-    for own in ks or [0]:
+    ks = set()
+    for own in k if isinstance(k, Iterable) and not isinstance(k, str) else [k]:
         check_count("k", own, 2, _MAX_K)
-    return np.unique(np.array(ks, np.int64))
+        ks.add(own)
+    check_count("k", min(ks, default=0), 2, _MAX_K)
+    return np.array(sorted(ks), np.int64)
 
 
 def _tables(result: analysis.Consensus, ks: Ints) -> dict[str, object]:

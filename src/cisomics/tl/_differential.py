@@ -62,10 +62,10 @@ def differential_methylation(
     ['hyper', 'hypo', 'none']
     """
     data = _data.editable(data, copy=copy)
-    _data.check_key(data, key_added)
     options = resolve_flavor("differential_methylation", flavor, test=test)
     check_fractions(min_difference=min_difference)
     signal, workers = _data.modality(data, mod), count_workers(n_jobs)
+    _data.check_key_is_free(signal.adata, key_added, "differential_methylation")
     cases, normals = _data.case_and_reference_samples(signal, groupby, case, reference, mask_obs)
     if not len(normals):
         msg = "`reference` has to name the group to compare with."

@@ -57,7 +57,8 @@ def enrichment(
 
     Returns
     -------
-    `None`, or the copy. Writes `tests` to `data.uns[key_added]`, for :func:`cisomics.get.enrichment`.
+    `None`, or the copy. Writes `tests` and the `lists` of genes to `data.uns[key_added]`, for
+    :func:`cisomics.get.enrichment` and :func:`cisomics.get.enrichment_combined`.
 
     Examples
     --------
@@ -70,15 +71,12 @@ def enrichment(
     [['hyper', 'planted']]
     """
     data = _data.editable(data, copy=copy)
-    _data.check_key(data, key_added)
+    _data.check_key_is_free(data, key_added, "enrichment")
     check_count("min_size", min_size, 1)
-    if key_added == source:
-        msg = f"`key_added={key_added!r}` would overwrite the result that is being tested. Choose another key."
-        raise ValueError(msg)
     sets = _data.gene_set_table(gene_sets, "gene_sets")
     given = None if background is None else pd.Series(_data.as_names(background), dtype=object)
     is_signature = source == "signatures" or _data.is_result(data.uns.get(source), "signatures")
-    tables = []
+    tables, lists = [], []
     for query in (_signatures if is_signature else _drivers)(data, source, mod):
         if (universe := query.tested if given is None else given) is None:
             msg = "DM-values do not tell which genes were tested. Give those as `background`."
@@ -90,13 +88,22 @@ def enrichment(
             )
             raise ValueError(msg)
         tables.append(_test(sets, query, pd.Index(universe.unique()), min_size))
+        genes = query.genes[query.genes.isin(universe)].drop_duplicates().to_numpy(object)
+        lists.append(pd.DataFrame({"cohort": query.cohort, "group": query.group, "gene": genes}))
     tests = pd.concat(tables, ignore_index=True)
     passes = (tests["pvalue"] < _EXCLUSIVE_PVALUE) & (tests["padj"] < _MAX_FDR)
     tests["exclusive"] = passes & (
         passes.groupby([tests["cohort"].fillna(""), tests["gene_set"]]).transform("sum") == 1
     )
     params = {"source": source, "min_size": min_size, "mod": mod, "has_own_background": given is not None}
-    _data.store_result(data, key_added, tool="enrichment", params=params | {"samples": []}, tests=tests)
+    _data.store_result(
+        data,
+        key_added,
+        tool="enrichment",
+        params=params | {"samples": []},
+        tests=tests,
+        lists=pd.concat(lists, ignore_index=True),
+    )
     logger.info(
         "Enrichment: %d of %d tests pass. See uns[%r].",
         (tests["padj"] < _MAX_FDR).sum(),

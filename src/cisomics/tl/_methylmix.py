@@ -160,6 +160,7 @@ def methylmix(
     limits = (max_pvalue, min_r2, bool(cross_validate), max_states, min_difference)
     settings = Settings(expression_test, sign, pool_reference, *limits, **options)
     signal, workers, covariate_names = _data.modality(data, mod), count_workers(n_jobs), _data.as_names(covariates)
+    _data.check_key_is_free(signal.adata, key_added, "methylmix")
     measured = _expression_modality(data, expression_mod, settings, covariate_names)
     if reference is None and (cohort is not None or expression_test != "regression"):
         msg = "`cohort` and the pair test need a `reference`, to tell which states differ."

@@ -68,11 +68,8 @@ def methylmix_predict(
     True
     """
     data = _data.editable(data, copy=copy)
-    _data.check_key(data, key_added)
     signal = _data.modality(data, mod)
-    if _data.is_result(signal.adata.uns.get(key_added), "methylmix"):
-        msg = f"`key_added={key_added!r}` would overwrite the fit of {signal}. Choose another key."
-        raise ValueError(msg)
+    _data.check_key_is_free(signal.adata, key_added, _data.PREDICTION)
     fit = _data.find_fit(_data.find_fit(_loaded(model), "methylmix", None).model(), "methylmix", None)
     if not len(fit.var):
         msg = "The model has no driver, so there is nothing to predict."
@@ -181,11 +178,11 @@ def methylmix_targets(
     `None`, or the copy. Writes `tests` to the modality's `.uns[key_added]`, for :func:`cisomics.get.methylmix_targets`.
     """
     data = _data.editable(data, copy=copy)
-    _data.check_key(data, key_added)
     check_fractions(max_fdr=max_fdr)
     fit, known = _data.find_fit(data, source, mod), _data.gene_set_table(targets, "targets")
-    if fit.mod.parent is None or not fit.has_reference or key_added == fit.key:
-        msg = "Targets need a MuData with their expression, a fit with a reference, and a `key_added` of their own."
+    _data.check_key_is_free(fit.mod.adata, key_added, "methylmix_targets")
+    if fit.mod.parent is None or not fit.has_reference:
+        msg = "Targets need a MuData with their expression, and a fit with a reference."
         raise ValueError(msg)
     drivers = fit.drivers[fit.drivers["feature"].isin(fit.driver_features)].dropna(subset="gene")
     pairs = _with_targets(drivers[["feature", "gene", "direction"]].rename(columns={"gene": "mirna"}), known)

@@ -67,7 +67,7 @@ def signatures(
     ['basal', 'immune', 'luminal']
     """
     data = _data.editable(data, copy=copy)
-    _data.check_key(data, key_added)
+    _data.check_key_is_free(data, key_added, "signatures")
     options = resolve_flavor("signatures", flavor, false_calls=false_calls)
     check_count("n_permutations", n_permutations, *_PERMUTATIONS)
     check_fractions(max_fdr=max_fdr)

@@ -108,7 +108,7 @@ def survival(
     ['age']
     """
     data = _data.editable(data, copy=copy)
-    _data.check_key(data, key_added)
+    _data.check_key_is_free(data, key_added, "survival")
     check_choice("correction", correction, CORRECTIONS)
     check_choice("ties", ties, get_args(cox.Ties))
     check_choice("ph_transform", ph_transform, get_args(cox.Transform))

@@ -68,7 +68,9 @@ def least_distance(gram: Floats, classes: Ints) -> float:
 def choose_k(ks: Ints, summaries: Sequence[Summary], pvalues: Floats, distances: Floats) -> int:
     """Return the largest k that is stable and apart, else the largest stable one, else the most stable; 1 for none."""
     separation = np.array([own.separation for own in summaries])
-    has_groups = np.array([np.bincount(own.classes)[1] >= _MIN_CLASS for own in summaries])
+    # Heavy tails give stable classes too, each of an outlier or two.
+    n_groups = np.array([np.count_nonzero(np.bincount(own.classes) >= _MIN_CLASS) for own in summaries])
+    has_groups = 2 * n_groups > ks
     is_real = (pvalues < _MAX_PVALUE) & has_groups & (separation >= _HARDLY_STABLE)
     is_stable = is_real & (separation >= _STABLE)
     is_best = is_real & (separation == separation[is_real].max(initial=0))
