@@ -5,6 +5,7 @@ python benchmarks/methylmix_truth.py [FIRST_SEED]
 
 import sys
 import warnings
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -25,16 +26,16 @@ SUBTYPES = {
 
 
 def subtypes() -> None:
-    """Count the cohorts with the right k, and give the worst adjusted Rand index."""
-    for name, (sizes, nested) in SUBTYPES.items():
+    """Count the cohorts with the right k, and give the worst adjusted Rand indices."""
+    for (name, (sizes, nested)), n_features in product(SUBTYPES.items(), (100, 300)):
         rows = []
         for seed in SEEDS:
-            adata = planted.dm_values(sizes, seed=seed, nested=nested)
+            adata = planted.dm_values(sizes, n_features, seed=seed, nested=nested)
             co.tl.consensus_cluster(adata)
             agreement = co.get.cluster_agreement(adata, ["consensus", "subtype"])["adjusted_rand"].item()
             rows.append((adata.obs["consensus"].nunique() == len(sizes), agreement))
         is_right, agreements = zip(*rows, strict=True)
-        print(f"Subtypes, {name}: right k in {sum(is_right)} of {len(rows)}; least ARI {min(agreements):.3f}")
+        print(f"{name}, {n_features} features: right k in {sum(is_right)}; ARI {np.sort(agreements)[:4].round(2)}...")
 
 
 def no_subtypes() -> None:

@@ -60,6 +60,14 @@ def test_identical_features_do_not_stall_the_search():
     assert_array_equal(co.pp.impute_knn(assay(values), copy=True).X, np.float32(0.25))
 
 
+def test_a_single_sparse_feature_gets_the_samples_means_and_not_zeros():
+    values = methylome(np.random.default_rng(0), 20, 30)
+    values[:12, 0] = np.nan
+    with pytest.warns(UserWarning, match="missing in over half"):
+        imputed = co.pp.impute_knn(assay(values), copy=True).X
+    assert_allclose(imputed[:12, 0], values[:12, 1:].mean(axis=1))
+
+
 def test_no_reference_is_invented():
     values = methylome(np.random.default_rng(0), 24, 30)
     values[21:, 0] = np.nan

@@ -62,6 +62,12 @@ def test_one_outlier_is_not_a_state(rng):
     assert not call(tumours, normals)["driver"][0]
 
 
+def test_a_fit_that_has_not_settled_says_so(rng):
+    apart, overlapping = (beta(rng, np.repeat([0.3, high], 1000)) for high in (0.8, 0.43))
+    table = call(np.c_[apart, overlapping], beta(rng, 0.3, (10, 2)))
+    assert (table["n_states"].tolist(), table["converged"].tolist()) == ([2, 2], [True, False])
+
+
 def test_states_that_cancel_are_dual(rng):
     spread = rng.integers(-8, 9, 30) / 256
     found = call(np.r_[0.25 + spread, 0.75 - spread], np.array([0.5 - 1 / 64, 0.5 + 1 / 64] * 5)).iloc[0]

@@ -290,7 +290,7 @@ def test_links_by_position(save):
     co.pp.link_enhancers(adata, genes, n_each_side=2)
     assert linked("enhancer_genes") == ["A;B", "", "", "A;B;C", "", "A;B;C;D", "B;C;D", "", "C;D"]
     text = "chr1\t0\t9000\t18_Quies\nchr1\t9000\t26000\t9_EnhA1\nchr1\t26000\t45000\t11_EnhWk\n"
-    files = [save(text, "E1_hg19.bed.gz"), save("chr1\t49000\t51000\tenhg2\n", "E2.bed")]
+    files = [save(text, "E1_hg19.bed.gz"), save("State,chr,start,end\nenhg2,chr1,49000,51000\n", "E2.csv")]
     co.pp.link_enhancers(adata, genes, co.io.read_chromatin_states(files), n_each_side=1, among=["A", "D"])
     assert linked("enhancer_genes") == ["", "", "", "A;D", "", "A;D", "", "", "D"]
     with pytest.raises(ValueError, match="hg19 and the region sets on hg38"):

@@ -108,6 +108,14 @@ def test_planted_subtypes_come_back(sizes, nested):
     assert adjusted_rand_score(adata.obs["consensus"], adata.obs["subtype"]) >= 0.98
 
 
+def test_one_state_does_not_split_a_subtype():
+    adata = planted.dm_values([200, 100], 60)
+    adata.X[:, 0] = 0.9 * (np.arange(300) % 2)
+    co.tl.consensus_cluster(adata, n_repetitions=50)
+    assert co.get.consensus(adata).set_index("k").loc[4, "separation"] > 0.9
+    assert adjusted_rand_score(adata.obs["consensus"], adata.obs["subtype"]) == 1
+
+
 def test_subtypes_that_purity_stretches_are_not_cut_in_two():
     rng, subtype = np.random.default_rng(0), np.arange(600) % 3
     adata = assay(rng.normal(size=(3, 50))[subtype] * rng.uniform(0.4, 1, (600, 1)) + rng.normal(0, 0.1, (600, 50)))

@@ -26,7 +26,7 @@ def read_chromatin_states(
     Parameters
     ----------
     paths
-        BED files with the state in the fourth column, such as Roadmap's `E096_18_core_K27ac_mnemonics.bed.gz`, or
+        BED files with a column of states, such as Roadmap's `E096_18_core_K27ac_mnemonics.bed.gz`, or
         folders of them.
     states
         Those to keep, in any letter case, with or without the number of `9_EnhA1`. By default the active and genic
@@ -44,15 +44,18 @@ def read_chromatin_states(
     build = one_build({file.name: build_named_in(file.name) for file in files} | {"`genome`": genome})
     wanted, tables = _plain(pd.Series(as_names(states), dtype=object)), {}
     for name, file in zip(set_names(files), files, strict=True):
-        regions = (bed := open_bed(file, encoding, sep)).frame({"state": (max(bed.columns) + 1, pa.string())})
-        labels = regions.get("state", pd.Series(dtype=object)).dropna().drop_duplicates()
-        if not (is_wanted := _plain(labels).isin(wanted)).any():
+        bed = open_bed(file, encoding, sep)
+        others = {str(place): (place, pa.string()) for place in range(bed.rows.width) if place not in bed.columns}
+        regions = bed.frame(others)
+        labels = [regions[place].dropna().drop_duplicates() for place in others]
+        found = next((kept for own in labels if len(kept := own[_plain(own).isin(wanted)])), None)
+        if found is None:
             msg = (
-                f"{file} has none of the states {examples(as_names(states), 8)} after its coordinates. "
-                f"Choose `states` from those it has: {examples(labels, 25)}."
+                f"{file} has none of the states {examples(as_names(states), 8)} in its {len(regions):,} regions. "
+                f"Choose `states` from those it has: {examples(next(iter(labels), []), 25)}."
             )
             raise ValueError(msg)
-        tables[name] = regions[regions["state"].isin(labels[is_wanted])]
+        tables[name] = regions[regions[str(found.name)].isin(found)]
     sets = RegionSets(tables, genome=build)
     check_positions_fit([sets.intervals(name) for name in sets], build, f"The segmentation ({examples(sets)})")
     return sets

@@ -118,7 +118,7 @@ def link_enhancers(
         is_kept &= ~signal.var["masked"].astype("boolean").to_numpy(bool, na_value=False)
     if enhancers is not None:
         if not isinstance(enhancers, RegionSets):
-            msg = '`enhancers` must be region sets. Make them from a table with `RegionSets({"name": table}, genome=...)`.'
+            msg = '`enhancers` must be region sets. Wrap a table as `RegionSets({"name": table}, genome=...)`.'
             raise TypeError(msg)
         check_same_build(signal.genome(), enhancers.genome)
         is_kept &= overlapping(loci, Intervals.union([enhancers.intervals(name) for name in enhancers]))

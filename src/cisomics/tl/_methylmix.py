@@ -199,8 +199,9 @@ def methylmix(
     }
     _store(signal, key_added, params, result, by_cohort)
     logger.info(
-        "MethylMix: %d cases, %d reference samples; %d features fitted, %d drivers. See uns[%r] of %s.",
-        *(len(cases), len(normals), len(result.positions), result.pairs["driver"].sum(), key_added, signal),
+        "MethylMix: %d cases, %d normals; %d features fitted (EM settled for %d), %d drivers. See uns[%r] of %s.",
+        *(len(cases), len(normals), len(result.positions), result.mixtures["converged"].sum()),
+        *(result.pairs["driver"].sum(), key_added, signal),
     )
     return data if copy else None
 

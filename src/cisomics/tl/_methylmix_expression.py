@@ -71,7 +71,8 @@ class Expression:
         samples, measured = _data.shared_samples(samples, signal, [mod]), mod.genes()
         _data.check_shared_genes(signal, wanted.dropna(), str(mod), measured["gene"])
         values = mod.matrix(samples, layer)
-        repeated = measured[measured["gene"].duplicated(keep=False) & measured["gene"].isin(wanted)]
+        repeated = measured[measured["gene"].duplicated(keep=False)]
+        repeated = repeated[repeated["gene"].astype(object).isin(wanted.astype(object))]
         rows = pd.DataFrame(values.select(columns=repeated["position"].to_numpy()).read_by_feature())
         distinct = rows.assign(gene=repeated["gene"].to_numpy()).drop_duplicates()["gene"]
         ambiguous = list(distinct[distinct.duplicated()].unique())

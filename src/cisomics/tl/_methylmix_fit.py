@@ -81,45 +81,40 @@ class Fitter:
             is_mixed = self._mixtures(self.signal.matrix(normals, self.layer), fitted, len(normals)).n_states > 1
             pairs.loc[passes & pairs["position"].isin(fitted[is_mixed]), "skipped"] = "several states in the reference"
             fitted = fitted[~is_mixed]
-        matrix = self.signal.matrix(cases.append(normals), self.layer)
-        fits = self._mixtures(matrix, fitted, len(cases))
-        has_states = fits.n_states > 0
-        reasons = np.where(
-            fits.n_values < stats.MIN_VALUES,
-            f"fewer than {stats.MIN_VALUES} cases with a value",
-            "no values in the reference samples",
+        positions, mixtures, labels, problems = self._states(cases, normals, fitted)
+        pairs["skipped"] = (
+            pairs["position"].map(problems).where(passes).astype(object).where(pd.notna, pairs["skipped"])
         )
-        unfitted = pairs["position"].map(pd.Series(reasons[~has_states], fitted[~has_states], object))
-        pairs["skipped"] = pairs["skipped"].mask(passes & unfitted.notna(), unfitted)
-
-        positions = fitted[has_states]
-        states = stats.call_states(
-            fits, has_reference=len(normals) > 0, test=settings.state_test, min_difference=settings.min_difference
-        )
-        mixtures = _mixture_table(states)[has_states].set_axis(self.signal.adata.var_names[positions])
-        labels = self._label(matrix.select(rows=slice(len(cases)), columns=positions), states.cuts[has_states])
-        pairs["place"] = pd.Index(positions).get_indexer(pairs["position"])
-        pairs = pairs.assign(
-            **{name: own.array for name, own in with_blanks(mixtures[list(_CALLS)], pairs["place"].to_numpy()).items()}
-        )
+        places = pd.Index(positions).get_indexer(pairs["position"])
+        pairs = pairs.assign(place=places).join(with_blanks(mixtures[list(_CALLS)], places))
 
         is_differential = passes & (pairs["direction"] != "none").to_numpy()
         if self.expression is not None and len(normals):
             samples = cases if settings.pool_reference is False else cases.append(normals)
-            compared = self._compare(
-                self.expression, pairs[is_differential], Groups.of(cases, labels, mixtures), samples
-            )
-            pairs = (
-                pairs.drop(columns="skipped")
-                .join(compared.drop(columns="skipped"))
-                .assign(skipped=pairs["skipped"].where(pairs["skipped"].notna(), compared["skipped"]))
-            )
+            groups = Groups.of(cases, labels, mixtures)
+            pairs = pairs.join(self._compare(self.expression, pairs[is_differential], groups, samples))
             if settings.expression_test != "regression":
-                passes = pairs["passes"].eq(other=True).to_numpy(bool)
+                is_untested = is_differential & pairs["pair_pvalue"].isna()
+                pairs.loc[is_untested, "skipped"] = f"constant expression, or a group of under {MIN_GROUP} samples"
+                passes = pairs["passes"].astype("boolean").to_numpy(bool, na_value=False)
         functional = pd.array([pd.NA] * len(pairs) if self.expression is None else passes, dtype="boolean")
-        driver = passes & (is_differential if len(normals) else pairs["place"] >= 0)
+        driver = passes & (is_differential if len(normals) else places >= 0)
         pairs = pairs.assign(functional=functional, driver=driver).reindex(columns=settings.columns)
         return Result(pairs, cases, normals, positions, mixtures, labels)
+
+    def _states(self, cases: pd.Index, normals: pd.Index, features: Ints) -> tuple[Ints, pd.DataFrame, Ints, pd.Series]:
+        """Return the features that could be fitted, their mixtures and states, and why each of the others could not."""
+        settings, matrix = self.settings, self.signal.matrix(cases.append(normals), self.layer)
+        fits = self._mixtures(matrix, features, len(cases))
+        states = stats.call_states(
+            fits, has_reference=len(normals) > 0, test=settings.state_test, min_difference=settings.min_difference
+        )
+        positions = features[has_states := fits.n_states > 0]
+        mixtures = _mixture_table(states)[has_states].set_axis(self.signal.adata.var_names[positions])
+        labels = self._label(matrix.select(rows=slice(len(cases)), columns=positions), states.cuts[has_states])
+        problems = pd.Series("no values in the reference samples", features, object)
+        problems[fits.n_values < stats.MIN_VALUES] = f"fewer than {stats.MIN_VALUES} cases with a value"
+        return positions, mixtures, labels, problems[~has_states]
 
     def _filter(self, cases: pd.Index, normals: pd.Index) -> tuple[pd.DataFrame, Bools]:
         """Return the pairs with their regressions, or the reason why they have none, and which are worth a fit."""
@@ -142,11 +137,9 @@ class Fitter:
         """Give the differential pairs their fold change and, if it is asked for, the pair test."""
         test, sign = self.settings.expression_test, self.settings.sign
         found = expression.compare(pairs, groups, samples, None if test == "regression" else sign)
-        found["skipped"] = pd.Series(None, found.index, object)
         if test == "regression":
             return found
         pvalues, is_tested = found["pair_pvalue"].to_numpy(copy=True), found["pair_pvalue"].notna().to_numpy()
-        found.loc[~is_tested, "skipped"] = f"constant expression, or a group of under {MIN_GROUP} samples"
         passes = pvalues < _PAIR_LEVEL
         if test == "empirical" and is_tested.any():
             empirical, pooled = expression.against_other_genes(pairs[is_tested], groups, samples, sign)

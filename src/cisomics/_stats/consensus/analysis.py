@@ -10,7 +10,7 @@ from cisomics._blocks import Matrix, run, single_threaded_blas, spans
 from cisomics._stats.consensus import kmeans, structure
 from cisomics._stats.consensus.matrix import Summary, consensus_matrix, summarise, times_drawn
 from cisomics._stats.pca import centred
-from cisomics._types import Floats, Ints
+from cisomics._types import Bools, Floats, Ints
 
 Start = Literal["merge", "random"]
 
@@ -35,7 +35,7 @@ def consensus_cluster(
     draws = kmeans.draw(matrix.shape[0], n_drawn, n_repetitions, np.random.default_rng([seed, 0]))
     n_seeds = kmeans.count_seeds(ks, n_drawn) if start == "merge" else 0
     with single_threaded_blas():
-        gram, least_pvalue = _products(matrix, n_jobs)
+        gram, are_states = _products(matrix, n_jobs)
         parts = run(
             lambda span: kmeans.cluster(gram, draws[span], ks, n_seeds)[0],
             spans(n_repetitions, _REPETITIONS_AT_ONCE),
@@ -43,34 +43,42 @@ def consensus_cluster(
             label="Consensus clustering",
         )
         labels = np.concatenate(list(parts), axis=2)
-        pvalues = structure.cluster_pvalues(gram, ks, seed, n_jobs=n_jobs).clip(least_pvalue)
+        pvalues = structure.cluster_pvalues(gram, ks, seed, n_jobs=n_jobs)
     # One k at a time, since each holds several samples x samples matrices.
     with threadpool_limits(n_jobs, user_api="blas"):
         drawn = times_drawn(labels[0])
         summaries = [summarise(consensus_matrix(own, drawn), int(k)) for k, own in zip(ks, labels, strict=True)]
         distances = np.array([structure.least_distance(gram, own.classes) for own in summaries])
+        # Any one state splits samples cleanly. Classes have to differ in states that go together, even the closest two.
+        if are_states:
+            closest = [structure.closest_classes(gram, own.classes) for own in summaries]
+            overall, *by_k = (
+                _joint_pvalue(matrix, gram, rows, n_jobs) for rows in (np.ones(len(gram), bool), *closest)
+            )
+            pvalues = np.maximum(pvalues, by_k).clip(overall)
     return Consensus(labels, summaries, pvalues, distances, structure.choose_k(ks, summaries, pvalues, distances))
 
 
-def _products(matrix: Matrix, n_jobs: int) -> tuple[Floats, float]:
-    """Return the centred samples' inner products, and the least that a p-value for clusters may be."""
+def _products(matrix: Matrix, n_jobs: int) -> tuple[Floats, bool]:
+    """Return the centred samples' inner products, and whether most features have only a few values."""
 
-    def work(values: Floats, _: slice) -> tuple[Floats, Floats, int]:
+    def work(values: Floats, _: slice) -> tuple[Floats, Ints]:
         values = centred(values)
         n_steps = np.count_nonzero(np.diff(np.sort(values, axis=0), axis=0), axis=0)
         values[:, n_steps == 0] = 0
-        return values @ values.T, (values**2).sum(axis=0), int(np.count_nonzero(n_steps > _MOST_STATES))
+        return values @ values.T, n_steps[n_steps > 0]
 
-    gram, squares, n_continuous = np.zeros((matrix.shape[0],) * 2), [], 0
-    for products, own, count in matrix.map(work, n_jobs=n_jobs, label="Distances"):
+    gram, n_steps = np.zeros((matrix.shape[0],) * 2), []
+    for products, own in matrix.map(work, n_jobs=n_jobs, label="Distances"):
         gram += products
-        squares.append(own)
-        n_continuous += count
+        n_steps.append(own)
     if not gram.any():
         msg = f"The {len(gram)} samples are all alike in these {matrix.shape[1]} features, so they cannot be clustered."
         raise ValueError(msg)
-    # States fall into clusters feature by feature. They make subtypes only if they go together.
-    are_states = 2 * n_continuous < np.count_nonzero(np.concatenate(squares))
-    least_pvalue = structure.correlation_pvalue(gram, np.concatenate(squares)) if are_states else 0
     gram /= gram.diagonal().mean()
-    return gram.astype(np.float32), least_pvalue
+    return gram.astype(np.float32), bool(np.median(np.concatenate(n_steps)) <= _MOST_STATES)
+
+
+def _joint_pvalue(matrix: Matrix, gram: Floats, rows: Bools, n_jobs: int) -> float:
+    blocks = matrix.map(lambda values, _: centred(values)[rows].var(axis=0), n_jobs=n_jobs, label="Variances")
+    return structure.correlation_pvalue(gram[np.ix_(rows, rows)], np.concatenate(list(blocks)))

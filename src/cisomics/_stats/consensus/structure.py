@@ -8,7 +8,7 @@ from scipy import special
 from cisomics._blocks import run
 from cisomics._stats.consensus import kmeans
 from cisomics._stats.consensus.matrix import Summary
-from cisomics._types import Floats, Ints
+from cisomics._types import Bools, Floats, Ints
 
 _N_NULLS, _N_STARTS, _MOST_SAMPLES = 20, 4, 1000
 _MAX_PVALUE, _MIN_CLASS = 0.01, 3
@@ -20,8 +20,7 @@ _APART = 4
 def cluster_pvalues(gram: Floats, ks: Ints, seed: int, *, n_jobs: int) -> Floats:
     """Test whether k-means explains more than in samples spread evenly along the same principal components."""
     kept = np.sort(np.random.default_rng([seed, 1]).permutation(len(gram))[:_MOST_SAMPLES])
-    part, n = gram[np.ix_(kept, kept)].astype(np.float64), len(kept)
-    part += part.mean() - part.mean(axis=0) - part.mean(axis=1)[:, None]
+    part, n = _recentred(gram[np.ix_(kept, kept)]), len(kept)
     squares = np.linalg.eigvalsh(part)[::-1][: n - 1]
     lengths = np.sqrt(squares[squares > 1e-6 * squares[0]])
 
@@ -39,16 +38,33 @@ def cluster_pvalues(gram: Floats, ks: Ints, seed: int, *, n_jobs: int) -> Floats
     return special.stdtr(_N_NULLS - 1, (np.mean(nulls, axis=0) - observed) / spread)
 
 
-def correlation_pvalue(gram: Floats, squares: Floats) -> float:
-    """Test whether features are correlated at all, from the centred samples' products and each feature's squares.
+def closest_classes(gram: Floats, classes: Ints) -> Bools:
+    """Mark the samples of the two classes whose means are nearest."""
+    members = np.eye(classes.max() + 1)[classes] / np.bincount(classes)
+    products = members.T @ (gram @ members.astype(gram.dtype))
+    first, second = np.triu_indices(len(products), 1)
+    pair = (products[first, first] + products[second, second] - 2 * products[first, second]).argmin()
+    return np.isin(classes, (first[pair], second[pair]))
 
-    The sum of their squared cross-products is compared with a gamma of its mean and variance under independence.
+
+def correlation_pvalue(gram: Floats, squares: Floats) -> float:
+    """Test whether features are correlated at all in some samples, given their products and each feature's squares.
+
+    The sum of the features' squared cross-products is compared with a gamma of its mean and variance if they are not.
     """
-    shares, df = squares / squares.sum(), len(gram) - 1
-    observed = np.vdot(gram, gram) / np.trace(gram) ** 2 - (shares**2).sum()
-    mean = (1 - (shares**2).sum()) / df
+    shares, df, gram = squares / squares.sum().clip(1e-300), len(gram) - 1, _recentred(gram)
+    mean = (shares.sum() - (shares**2).sum()) / df
+    if mean < 1e-12 or df < 2:
+        return 1.0
     variance = 4 * ((shares**2).sum() ** 2 - (shares**4).sum()) / df**2
-    return float(special.gammaincc(mean**2 / variance, max(observed, 0) * mean / variance)) if mean > 1e-12 else 1.0
+    observed = np.vdot(gram, gram) / np.trace(gram) ** 2 - (shares**2).sum()
+    return float(special.gammaincc(mean**2 / variance, max(observed, 0) * mean / variance))
+
+
+def _recentred(gram: Floats) -> Floats:
+    """Return the samples' products about their own mean."""
+    means = gram.mean(axis=0, dtype=np.float64)
+    return gram - means - (means - means.mean())[:, None]
 
 
 def least_distance(gram: Floats, classes: Ints) -> float:
