@@ -27,6 +27,11 @@ def test_the_papers_analyses_find_what_was_planted(tmp_path):
     run("\n".join([code_of("docs/cocoa.md"), check, code_of("docs/survival.md")]), tmp_path)
 
 
+def test_the_path_from_beta_values_to_subtypes(tmp_path):
+    check = "assert new.obs['predicted'].notna().all() and mdata.obs['consensus'].nunique() == 3"
+    run("\n".join([code_of("docs/methylmix.md"), check]), tmp_path)
+
+
 def test_readme(tmp_path):
     run(code_of("README.md"), tmp_path)
     assert co.get.iprofun(mudata.read_h5mu(tmp_path / "cohort.h5mu"))["cascade"].any()

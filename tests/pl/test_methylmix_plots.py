@@ -100,6 +100,8 @@ def test_other_modes_and_predictions_can_be_plotted(mdata, options):
         for plot in (co.pl.methylmix_mixture, co.pl.methylmix_expression, co.pl.methylmix_gene):
             assert plot(data, gene).has_data()
         assert co.pl.methylmix_heatmap(data, "subtype").images[0].get_array().shape[1] == 70
+        keys = co.pl.subtype_composition(data, gene, "subtype").get_legend().get_texts()
+        assert {key.get_text().startswith("Mean") for key in keys} == {"reference" in options}
 
 
 def test_a_model_shows_its_mixture_without_samples(cohort):

@@ -67,7 +67,7 @@ from cisomics._data.samples import (
 )
 from cisomics._data.survival import one_sample_a_patient, outcomes, patients_of, survival_events
 from cisomics._data.targets import MIN_SAMPLES, embedding, loading_table, phenotype_samples, target_table
-from cisomics._data.tracks import dm_table, feature_labels, sample_variable, state_names
+from cisomics._data.tracks import are_differences, dm_table, feature_labels, sample_variable, state_names
 from cisomics._data.values import Range, check_assay, check_beta_values, check_shared_genes
 from cisomics._data.variables import Variables, cohorts, find_variables, groups_to_compare, labelled
 
@@ -89,6 +89,7 @@ __all__ = [
     "Range",
     "Variables",
     "add_modality",
+    "are_differences",
     "are_dm_values",
     "as_groups",
     "as_names",

@@ -41,8 +41,15 @@ def feature_labels(table: AnnData) -> np.ndarray:
     )
 
 
-def state_names(dm_values: np.ndarray) -> list[str]:
-    """Describe states by their DM-values."""
+def are_differences(table: AnnData) -> bool:
+    """Say whether a table of states has DM-values. Without a reference, it has their means."""
+    return "direction" not in table.var or not np.all(table.var["direction"] == "none")
+
+
+def state_names(dm_values: np.ndarray, *, has_reference: bool) -> list[str]:
+    """Describe states by their DM-values, or else their means."""
+    if not has_reference:
+        return [f"Mean {value:.2f}" for value in dm_values]
     return [f"{'Hyper' if value > 0 else 'Hypo'}, {value:+.2f}" if value else "As reference" for value in dm_values]
 
 
@@ -88,7 +95,7 @@ def _states(data: Data, name: str, dm: AnnData | None) -> pd.Series:
     # Of a gene's drivers, the one that tells samples apart the most.
     best = 0 if name in dm.var_names else int(pd.DataFrame(values).var().fillna(0).argmax())
     levels = np.unique(values[np.isfinite(values[:, best]), best])
-    names = pd.Series(state_names(levels), levels)
+    names = pd.Series(state_names(levels, has_reference=are_differences(dm)), levels)
     return (
         pd.Series(values[:, best], own.samples)
         .map(names)

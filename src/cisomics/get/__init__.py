@@ -14,6 +14,7 @@ from cisomics.get._consensus import (
     consensus_matrix,
 )
 from cisomics.get._drivers import differential_methylation, methylmix_genes, methylmix_recurrence, methylmix_targets
+from cisomics.get._enrichment import enrichment, enrichment_combined
 from cisomics.get._iprofun import iprofun, iprofun_patterns
 from cisomics.get._methylmix import (
     dm_values,
@@ -24,14 +25,7 @@ from cisomics.get._methylmix import (
     methylmix_samples,
     methylmix_states,
 )
-from cisomics.get._subtypes import (
-    centroids,
-    centroids_path,
-    centroids_posteriors,
-    enrichment,
-    enrichment_combined,
-    signatures,
-)
+from cisomics.get._subtypes import centroids, centroids_path, centroids_posteriors, signatures
 from cisomics.get._survival import survival, survival_curves, survival_groups, survival_terms
 
 __all__ = [

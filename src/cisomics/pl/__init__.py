@@ -5,7 +5,8 @@ from cisomics.pl._cocoa_regions import cocoa_loci, cocoa_profile, cocoa_regions
 from cisomics.pl._cocoa_samples import cocoa_embedding, cocoa_signal
 from cisomics.pl._cocoa_sets import cocoa_grid, cocoa_null, cocoa_rank_heatmap, cocoa_ranks
 from cisomics.pl._cohort import sample_overlap
-from cisomics.pl._methylmix_drivers import enrichment, methylmix_drivers, methylmix_heatmap, methylmix_recurrence
+from cisomics.pl._enrichment import enrichment
+from cisomics.pl._methylmix_drivers import methylmix_drivers, methylmix_heatmap, methylmix_recurrence
 from cisomics.pl._methylmix_features import methylmix_expression, methylmix_gene, methylmix_mixture
 from cisomics.pl._subtypes import consensus_area, consensus_cdf, consensus_matrix, subtype_composition
 from cisomics.pl._survival import survival_curves, survival_forest

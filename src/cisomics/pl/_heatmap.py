@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from cisomics import _data
-from cisomics.pl import _style
+from cisomics.pl import _states, _style
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -76,7 +76,7 @@ def room_for_tracks(columns: Mapping[str, pd.Series]) -> float:
 def tracks_above(ax: "Axes", columns: Mapping[str, pd.Series], data: _data.Data, inches: float) -> None:
     """Draw sample columns, the first nearest, over a heatmap of this height; and their legend under it."""
     known = {
-        name: _style.label_colors(data, name, own, is_main=not place)
+        name: _states.label_colors(data, name, own, is_main=not place)
         for place, (name, own) in enumerate(columns.items())
     }
     keys, step = [], _TRACK_INCHES / inches

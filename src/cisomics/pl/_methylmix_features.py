@@ -8,7 +8,7 @@ from scipy import special
 
 from cisomics import _data, get
 from cisomics._stats.beta_states import log_density
-from cisomics.pl import _style
+from cisomics.pl import _states, _style
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -24,7 +24,7 @@ def _one_feature(
     states = get.methylmix_states(data, **where)
     states = states[states["feature"] == samples.attrs["feature"]]
     has_reference = samples.attrs["direction"] != "none" or not states["dm_value"].any()
-    labels, colors = _style.state_keys(states["dm_value"].to_numpy(), has_reference=has_reference)
+    labels, colors = _states.state_keys(states["dm_value"].to_numpy(), has_reference=has_reference)
     return samples, states.assign(
         color=colors, label=[f"{text} ({n:,})" for text, n in zip(labels, states["n"], strict=True)]
     )

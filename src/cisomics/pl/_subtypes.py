@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cisomics import _data, get
-from cisomics.pl import _heatmap, _style
+from cisomics.pl import _heatmap, _states, _style
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -172,7 +172,7 @@ def subtype_composition(
     counts = pd.crosstab(both["group"], both["label"])
     shares, known = (
         counts.div(counts.sum(axis=1), axis=0),
-        _style.label_colors(data, variable, both["label"], is_main=True),
+        _states.label_colors(data, variable, both["label"], is_main=True),
     )
     names = [
         f"{name}\n({size:,})" for name, size in zip(_style.short(counts.index, 16), counts.sum(axis=1), strict=True)

@@ -10,7 +10,8 @@ from cisomics.tl._differential import differential_methylation
 from cisomics.tl._enrichment import enrichment
 from cisomics.tl._iprofun import iprofun
 from cisomics.tl._methylmix import methylmix
-from cisomics.tl._methylmix_follow_ups import methylmix_predict, methylmix_targets
+from cisomics.tl._methylmix_predict import methylmix_predict
+from cisomics.tl._methylmix_targets import methylmix_targets
 from cisomics.tl._mofa import mofa
 from cisomics.tl._pca import pca
 from cisomics.tl._signatures import signatures
