@@ -131,7 +131,8 @@ def test_stored_format_1_opens_whole(name, prefix, read):
         assert len(expected)
         for column in expected:
             ours = table.rename(columns=str)[column]
-            if pd.api.types.is_float_dtype(expected[column]) and expected[column].notna().any():
+            # Floats that are all whole were written as integers.
+            if "f" in (ours.dtype.kind, expected[column].dtype.kind) and expected[column].notna().any():
                 np.testing.assert_allclose(ours, expected[column], rtol=1e-6)
             else:
                 assert ours.astype(object).dropna().tolist() == expected[column].dropna().tolist()
