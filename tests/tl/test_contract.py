@@ -127,7 +127,8 @@ def test_subtypes_ignore_order_blocks_and_array_type_and_come_back_whole(tmp_pat
 def test_stored_format_1_opens_whole(name, prefix, read):
     """The file and its tables are frozen: never write them again."""
     for part, table in read(mudata.read_h5mu(DATA / "format1" / f"{name}.h5mu")).items():
-        expected = pd.read_csv(DATA / "format1" / f"{prefix}{part}.tsv.gz", sep="\t", index_col=0)
+        labels = {"group": str} if name == "subtypes" else None
+        expected = pd.read_csv(DATA / "format1" / f"{prefix}{part}.tsv.gz", sep="\t", index_col=0, dtype=labels)
         assert len(expected)
         for column in expected:
             ours = table.rename(columns=str)[column]
