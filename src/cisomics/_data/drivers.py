@@ -27,9 +27,14 @@ def named_cohorts(data: Cohorts) -> dict[str | None, Data]:
     return {str(name): own for name, own in data.items()}
 
 
+def stands_for_dm_values(data: Data, key: str) -> bool:
+    """Say whether the object is an AnnData without a result, whose matrix is then taken for DM-values."""
+    return isinstance(data, AnnData) and key == "methylmix" and not holds_fit(data)
+
+
 def fits_by_cohort(data: Data, key: str, mod: str | None) -> dict[str | None, Fit]:
     """Return each cohort's fit, or the one fit as the cohort `None`. An AnnData without a result gives none."""
-    if isinstance(data, AnnData) and key == "methylmix" and not holds_fit(data):
+    if stands_for_dm_values(data, key):
         return {}
     fit = find_fit(data, key, mod)
     return {name: Fit(fit.mod, fit.key, name) for name in fit.cohorts} or {None: fit}

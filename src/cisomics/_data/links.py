@@ -11,6 +11,7 @@ from cisomics._data.covariates import as_names
 from cisomics._data.modality import Modality
 from cisomics._genome import distinct_genes, gene_links, join_genes, plain_names, probe_names
 from cisomics._messages import check_column, examples
+from cisomics._names import squashed
 
 GeneSets: TypeAlias = pd.DataFrame | Mapping[str, Iterable[str]]
 
@@ -19,7 +20,7 @@ _SET = r"geneset|set|pathway|term|source|mirna"
 
 
 def _column(table: pd.DataFrame, pattern: str) -> pd.Series | None:
-    named = (own for name, own in table.items() if re.fullmatch(pattern, re.sub(r"[\W_]", "", str(name).lower())))
+    named = (own for name, own in table.items() if re.fullmatch(pattern, squashed(str(name))))
     column = next(named, None)
     return None if column is None else column.astype(object).map(lambda text: str(text).strip(), na_action="ignore")
 

@@ -167,8 +167,8 @@ class Fit:
     def _genome(self) -> dict[str, Any]:
         return next(({"genome": own.uns["genome"]} for own in self.mod.holders() if "genome" in own.uns), {})
 
-    def annotated(self, values: Floats, features: pd.Index, layers: Mapping[str, np.ndarray]) -> AnnData:
-        """Give cases x features their sample columns, their calls and the genes that they drive."""
+    def annotated(self, values: Floats, features: pd.Index, states: Ints) -> AnnData:
+        """Give cases x features their sample columns, their states, their calls and the genes that they drive."""
         genes = self.drivers.dropna(subset="gene").groupby("feature")["gene"].agg(";".join).astype(object)
         mixtures = self.mixtures.loc[features]
         var = self.var.iloc[self._columns(features)]
@@ -176,13 +176,13 @@ class Fit:
             gene=genes.reindex(features), direction=mixtures["direction"], prevalence=mixtures["prevalence"]
         )
         obs = self.mod.sample_table().loc[self.cases].copy()
-        return AnnData(values, obs=obs, var=storable(var), uns=self._genome(), layers=dict(layers))
+        return AnnData(values, obs=obs, var=storable(var), uns=self._genome(), layers={"state": states})
 
-    def dm_values(self, features: pd.Index | None = None) -> AnnData:
-        """Return cases x features, by default the drivers."""
-        features = self.driver_features if features is None else features
+    def dm_values(self) -> AnnData:
+        """Return cases x drivers."""
+        features = self.driver_features
         states = self.states(features)
-        return self.annotated(state_values(self.mixtures.loc[features], states), features, {"state": states})
+        return self.annotated(state_values(self.mixtures.loc[features], states), features, states)
 
     def find(self, name: str, gene: str | None = None) -> pd.Series:
         """Return the fitted pair that a feature's or a gene's name means: a driver first, then the best R²."""

@@ -6,7 +6,7 @@ from anndata import AnnData
 from mudata import MuData
 
 from cisomics._data.covariates import numbers_or_levels
-from cisomics._data.drivers import check_dm_values, fits_by_cohort
+from cisomics._data.drivers import check_dm_values, stands_for_dm_values
 from cisomics._data.methylmix import find_fit
 from cisomics._data.modality import Data, modality
 from cisomics._genome import gene_links
@@ -17,7 +17,7 @@ _MOST_LEVELS = 5
 
 def dm_table(data: Data, key: str, mod: str | None, cohort: str | None) -> AnnData:
     """Return the drivers' DM-values: a result's, or the AnnData itself if it has none."""
-    if isinstance(data, AnnData) and cohort is None and not fits_by_cohort(data, key, mod):
+    if isinstance(data, AnnData) and cohort is None and stands_for_dm_values(data, key):
         own = modality(data, "")
         check_dm_values(
             own.matrix(own.samples, None).read(), "An AnnData without a result has to hold DM-values", "methylmix"

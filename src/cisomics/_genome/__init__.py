@@ -3,7 +3,15 @@
 from cisomics._genome.builds import build_named_in, canonical_build, check_same_build, one_build
 from cisomics._genome.coordinates import COORDINATES, band_table, loci_from_names, locus_names, zero_based
 from cisomics._genome.database import is_database
-from cisomics._genome.genes import distinct_genes, gene_links, index_by_symbol, join_genes, nearest_genes, start_sites
+from cisomics._genome.genes import (
+    distinct_genes,
+    feature_table,
+    gene_links,
+    index_by_symbol,
+    join_genes,
+    nearest_genes,
+    start_sites,
+)
 from cisomics._genome.identifiers import (
     ENSEMBL_GENE,
     PROBE_ID,
@@ -32,6 +40,7 @@ __all__ = [
     "check_same_build",
     "coordinate_columns",
     "distinct_genes",
+    "feature_table",
     "gene_links",
     "genes_from_ids",
     "index_by_symbol",

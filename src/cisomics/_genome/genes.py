@@ -56,6 +56,11 @@ def nearest_genes(regions: pd.DataFrame, genes: pd.DataFrame) -> pd.DataFrame:
     return found[["nearest_gene"]].assign(distance=np.maximum(beyond, 0).astype(np.float64))
 
 
+def feature_table(var: pd.DataFrame) -> pd.DataFrame:
+    """List each `feature` once, with its `gene` as it is written, which is its name if there is no such column."""
+    return pd.DataFrame({"feature": var.index.to_numpy(object), "gene": np.asarray(var.get("gene", var.index), object)})
+
+
 def gene_links(var: pd.DataFrame) -> pd.DataFrame:
     """List each distinct (feature, gene) pair, in feature order: `position`, `feature` and `gene`."""
     features = var.index.to_numpy(dtype=object)

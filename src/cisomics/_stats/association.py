@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from cisomics._stats.contingency import independence
-from cisomics._stats.rank_sum import rank_sum_pvalues
+from cisomics._stats.rank_sum import two_sample_pvalues
 from cisomics._stats.ranks import midranks
 from cisomics._types import Bools, Floats, Ints
 
@@ -27,12 +27,12 @@ def associate(values: Floats, phenotype: Floats, test: Test) -> tuple[Ints, Floa
         if test in ("spearman", "pearson"):
             effect, pvalue = _correlation(x, np.where(is_known, phenotype, np.nan), n, is_ranked=test == "spearman")
         else:
-            members = (phenotype[:, None] == np.arange(int(phenotype.max(initial=1)) + 1)).astype(np.float64)
+            members = _members(phenotype)
             sizes, sums = is_known @ members, x @ members
             if test == "wilcoxon":
                 effect = 2 * sums[:, 1] / (sizes[:, 0] * sizes[:, 1])
                 first, second = (np.sort(values.compress(phenotype == group, axis=1), axis=1) for group in (0, 1))
-                pvalue = rank_sum_pvalues(second, -np.isnan(second).astype(np.int8), 1, first)[:, 0]
+                pvalue = two_sample_pvalues(second, first)
             else:
                 share, df = (sums**2 / sizes.clip(1)).sum(axis=1) / (x**2).sum(axis=1), (sizes > 0).sum(axis=1) - 1
                 effect, pvalue = np.where(df > 0, np.sqrt(share), np.nan), special.chdtrc(df, (n - 1) * share)
@@ -42,7 +42,7 @@ def associate(values: Floats, phenotype: Floats, test: Test) -> tuple[Ints, Floa
 
 def associate_labels(codes: Floats, phenotype: Floats) -> tuple[Ints, Floats, Floats]:
     """Test features x samples of labels against a phenotype's. Both are numbered from 0; a feature's gaps are NaN."""
-    members = (phenotype[:, None] == np.arange(int(phenotype.max(initial=1)) + 1)).astype(np.float64)
+    members = _members(phenotype)
     levels = range(int(np.nanmax(codes, initial=1)) + 1)
     tables = np.stack([(codes == level) @ members for level in levels], axis=1).astype(np.int64)
     return tables.sum(axis=(1, 2)), *independence(tables)
@@ -54,6 +54,11 @@ def two_valued(values: Floats) -> tuple[Bools, Floats]:
     low, high = (extreme.reduce(known, axis=1, keepdims=True, initial=np.nan) for extreme in (np.fmin, np.fmax))
     rows = (low < high).ravel() & ~((known > low) & (known < high)).any(axis=1)
     return rows, np.where(np.isnan(known[rows]), np.nan, known[rows] == high[rows])
+
+
+def _members(phenotype: Floats) -> Floats:
+    """Return samples x groups of 0 and 1, for two groups at least."""
+    return (phenotype[:, None] == np.arange(int(phenotype.max(initial=1)) + 1)).astype(np.float64)
 
 
 def _centred(rows: Floats) -> Floats:

@@ -33,7 +33,7 @@ def fisher_pvalues(shared: Ints, n: Ints, first: Ints, second: Ints) -> Floats:
 
 
 def independence(tables: Ints) -> tuple[Floats, Floats]:
-    """Test tables x rows x columns. Return Cramér's V, with a sign for 2 x 2, and the p-value.
+    """Test tables x rows x columns. Return Cramér's V and the p-value.
 
     A larger table has the chi-squared test if each cell expects five. Otherwise, since that test is then far too
     liberal, it has its best cell's exact p-value with Bonferroni's correction.
@@ -45,8 +45,6 @@ def independence(tables: Ints) -> tuple[Floats, Floats]:
     n_rows, n_columns = (np.count_nonzero(margin, axis=(1, 2)) for margin in (rows, columns))
     fewer = np.minimum(n_rows, n_columns) - 1
     effect = np.sqrt(chi2 / np.where(fewer > 0, n.ravel() * fewer, np.nan))
-    if tables.shape[1:] == (2, 2):
-        effect *= np.sign(tables - expected)[:, 1, 1]
 
     # Of two rows or columns, the second repeats the first's test.
     n_cells = np.where(n_rows == 2, 1, n_rows) * np.where(n_columns == 2, 1, n_columns)

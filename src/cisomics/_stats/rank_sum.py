@@ -28,6 +28,11 @@ def rank_sum_pvalues(values: Floats, labels: Ints, n_groups: int, reference: Flo
     return np.where(m * n > 0, pvalues, np.nan)
 
 
+def two_sample_pvalues(values: Floats, reference: Floats) -> Floats:
+    """Test each whole row against that row of `reference`. Rows are sorted, with NaN last."""
+    return rank_sum_pvalues(values, -np.isnan(values).astype(np.int8), 1, reference)[:, 0]
+
+
 @cache
 def _exact_distribution(m: int, n: int) -> Floats:
     """Return P(U = 0..mn): the largest value is either one of the m, and beats all n, or it is not."""

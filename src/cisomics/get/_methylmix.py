@@ -117,11 +117,12 @@ def methylmix_posteriors(
     """
     fit = _data.find_fit(data, key, mod, cohort)
     features = fit.driver_features
-    states, chances = fit.states(features), np.empty((len(fit.cases), len(features)))
+    states, values = fit.states(features), fit.beta_values(fit.cases, features)
+    chances = np.empty(states.shape)
     for span in spans(len(features), CACHED_FEATURES):
-        _, by_state = _posteriors(fit, features[span], states[:, span])
+        _, by_state = _posteriors(fit.mixtures.loc[features[span]], values[:, span], states[:, span])
         chances[:, span] = np.take_along_axis(by_state, states[:, span, None], axis=2)[..., 0]
-    return fit.annotated(chances, features, {"state": states})
+    return fit.annotated(chances, features, states)
 
 
 def methylmix_samples(
@@ -154,9 +155,10 @@ def methylmix_samples(
     pair = fit.find(feature, gene)
     features = pd.Index([pair["feature"]])
     states = fit.states(features)
-    values, chances = (own[:, 0] for own in _posteriors(fit, features, states))
+    mixtures = fit.mixtures.loc[features]
+    values, chances = (own[:, 0] for own in _posteriors(mixtures, fit.beta_values(fit.cases, features), states))
     cases = pd.DataFrame({"is_reference": False, "beta": values, "state": states[:, 0]}, fit.cases)
-    cases["dm_value"] = _data.state_values(fit.mixtures.loc[features], states)[:, 0]
+    cases["dm_value"] = _data.state_values(mixtures, states)[:, 0]
     cases["posterior"] = np.take_along_axis(chances, states, axis=1)[:, 0]
     cases[[f"posterior_{state}" for state in range(pair["n_states"])]] = chances[:, : pair["n_states"]]
     normals = {"is_reference": True, "beta": fit.beta_values(fit.normals, features)[:, 0], "state": np.int8(-1)}
@@ -208,14 +210,12 @@ def methylmix_probes(
     return table
 
 
-def _posteriors(fit: _data.Fit, features: pd.Index, states: Ints) -> tuple[Floats, Floats]:
-    values, mixtures = fit.beta_values(fit.cases, features), fit.mixtures.loc[features]
+def _posteriors(mixtures: pd.DataFrame, values: Floats, states: Ints) -> tuple[Floats, Floats]:
     # A value that was imputed since has no state.
-    values[states < 0] = np.nan
+    values = np.where(states < 0, np.nan, values)
     if (changed := (label_samples(values, _data.by_state(mixtures, "cut")) != states).any(axis=0)).any():
-        msg = (
-            f"The beta values of {examples(features[changed])} are not those fitted. Run `cisomics.tl.methylmix` again."
-        )
+        names = examples(mixtures.index[changed])
+        msg = f"The beta values of {names} are not those fitted. Run `cisomics.tl.methylmix` again."
         raise ValueError(msg)
     return values, posteriors(values, *(_data.by_state(mixtures, name) for name in ("a", "b", "weight")))
 

@@ -23,11 +23,6 @@ def is_number(text: str, decimal: str = ".") -> bool:
     return bool(re.fullmatch(rf"[-+]?((\d+{mark}?\d*|{mark}\d+)(e[-+]?\d+)?|inf(inity)?)", text, re.I | re.ASCII))
 
 
-def squashed(label: str) -> str:
-    """Spell a column's name with only its letters and digits, so that `Vital Status` is `vital_status`."""
-    return re.sub(r"[\W_]", "", label).lower()
-
-
 def text_column(table: pa.Table, column: int) -> pd.Series:
     """Return a column of text, without surrounding spaces."""
     return pd.Series(pd.array(compute.utf8_trim_whitespace(table[str(column)]), dtype=TEXT))

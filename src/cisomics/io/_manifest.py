@@ -21,7 +21,8 @@ from cisomics._genome import (
     zero_based,
 )
 from cisomics._messages import examples, logger
-from cisomics.io._cells import label_column, number_column, squashed
+from cisomics._names import squashed
+from cisomics.io._cells import label_column, number_column
 from cisomics.io._matrix_columns import GENE_COLUMN
 from cisomics.io._open import open_table
 from cisomics.io._source import Dialect, FilePath

@@ -9,8 +9,9 @@ import pandas as pd
 
 from cisomics._genome import ENSEMBL_GENE, PROBE_ID
 from cisomics._messages import check_column, examples, warn
+from cisomics._names import squashed
 from cisomics.io import _geo
-from cisomics.io._cells import MISSING, is_number, squashed, typed
+from cisomics.io._cells import MISSING, is_number, typed
 from cisomics.io._matrix_columns import (
     FEATURE_ID,
     annotation_name,

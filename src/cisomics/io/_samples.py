@@ -9,8 +9,9 @@ import pyarrow as pa
 from cisomics import _data
 from cisomics._limits import MAX_CLINICAL_CELLS
 from cisomics._messages import check_column, examples, warn
+from cisomics._names import squashed
 from cisomics.io import _geo
-from cisomics.io._cells import is_number, squashed, text_column, typed
+from cisomics.io._cells import is_number, text_column, typed
 from cisomics.io._open import open_table
 from cisomics.io._source import Dialect, FilePath
 from cisomics.io._table import Rows, Table

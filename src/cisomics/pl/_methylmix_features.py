@@ -25,9 +25,7 @@ def _one_feature(
     states = states[states["feature"] == samples.attrs["feature"]]
     has_reference = samples.attrs["direction"] != "none" or not states["dm_value"].any()
     labels, colors = _states.state_keys(states["dm_value"].to_numpy(), has_reference=has_reference)
-    return samples, states.assign(
-        color=colors, label=[f"{text} ({n:,})" for text, n in zip(labels, states["n"], strict=True)]
-    )
+    return samples, states.assign(color=colors, label=labels)
 
 
 def _title(pair: dict[Any, Any], cohort: str | None) -> str:
@@ -64,8 +62,8 @@ def methylmix_mixture(
     ax.bar(edges[:-1], heights, edges[1], align="edge", color="0.85", edgecolor="white", lw=0.4)
     curves = np.exp(log_density(grid[:, None], *(states[name].to_numpy() for name in ("a", "b", "weight")))).T
     keys = [
-        ax.plot(grid, curve, color=color, lw=1.8, label=text)[0]
-        for curve, color, text in zip(curves, states["color"], states["label"], strict=True)
+        ax.plot(grid, curve, color=color, lw=1.8, label=f"{text} ({n:,})")[0]
+        for curve, color, text, n in zip(curves, states["color"], states["label"], states["n"], strict=True)
     ]
     top = 1.05 * max(heights.max(), min(curves.max(), 1.5 * heights.max() or np.inf), 1)
     if len(normals):
@@ -112,10 +110,7 @@ def methylmix_expression(
         msg = f"No case has both {pair['feature']!r} and the expression of its gene. Pass the MuData that has them."
         raise ValueError(msg)
     ax, size = _style.axes(ax, 6.6, 4), float(np.clip(4000 / len(shown), 3, 16))
-    groups = [
-        (cases[cases["state"] == row.state], row.color, "o", str(row.label).rpartition(" (")[0])
-        for row in states.itertuples()
-    ]
+    groups = [(cases[cases["state"] == row.state], row.color, "o", row.label) for row in states.itertuples()]
     groups.append((shown[shown["is_reference"]], _style.GREEN, "^", "Reference"))
     keys = [
         ax.scatter(

@@ -74,10 +74,8 @@ def centroids(
     classes, names = groups.cat.codes.to_numpy(np.int64), groups.cat.categories.astype(str).to_numpy(object)
 
     model = stats.Centroids.fit(values, classes, len(names))
-    thresholds, strongest = (
-        np.linspace(0, np.abs(model.scores).max(), stats.N_THRESHOLDS),
-        np.abs(model.scores).max(axis=0),
-    )
+    strongest = np.abs(model.scores).max(axis=0)
+    thresholds = np.linspace(0, strongest.max(), stats.N_THRESHOLDS)
     path = pd.DataFrame({"threshold": thresholds, "n_features": (strongest > thresholds[:, None]).sum(axis=1)})
     path["training_error"] = model.count_errors(values, classes, thresholds) / len(classes)
     path["cv_error"] = stats.cross_validate(values, classes, thresholds, n_folds, seed) / len(classes)
@@ -134,8 +132,8 @@ def centroids_predict(
     if by_feature["is_dm_value"].any() and source is None and _data.holds_fit(data):
         source = "methylmix"
     found = _data.profiles(data, mod=mod, source=source, layer=layer, mask_obs=mask_obs, mask_var=None)
-    _data.check_unique_features(found.features[found.features.isin(shifts.index)], found.mod)
     is_shared = found.features.isin(shifts.index)
+    _data.check_unique_features(found.features[is_shared], found.mod)
     if 2 * is_shared.sum() < len(shifts):
         msg = (
             f"The data have {is_shared.sum()} of the {len(shifts)} features that the model uses, and need half. "

@@ -3,10 +3,10 @@
 from typing import Literal
 
 import numpy as np
-import pandas as pd
 
 from cisomics import _data
 from cisomics._blocks import CACHED_FEATURES, count_workers
+from cisomics._genome import feature_table
 from cisomics._messages import check_fractions, logger
 from cisomics._stats.methylmix import compare_groups, differs
 from cisomics._types import Flavor, Floats
@@ -81,10 +81,7 @@ def differential_methylation(
     mean, reference_mean, pvalue = np.hstack([np.empty((3, 0)), *blocks])
     difference = mean - reference_mean
     padj, passes = differs(difference, pvalue, options["test"], min_difference)
-    var = signal.var.iloc[features]
-    tests = pd.DataFrame(
-        {"feature": var.index.to_numpy(object), "gene": np.asarray(var.get("gene", var.index), object)}
-    )
+    tests = feature_table(signal.var.iloc[features])
     tests = tests.assign(mean=mean, reference_mean=reference_mean, difference=difference, pvalue=pvalue, padj=padj)
     tests["direction"] = np.array(["none", "hyper", "hypo"], object)[passes * (1 + (difference < 0))]
     params = options | {"groupby": groupby, "reference": reference, "case": case, "min_difference": min_difference}

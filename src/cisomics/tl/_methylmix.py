@@ -172,8 +172,8 @@ def methylmix(
     if own_layer in (key_added, _data.cohort_layer(key_added)):
         msg = f"`key_added={key_added!r}` would overwrite the layer that is being fitted. Choose another key."
         raise ValueError(msg)
-    matrix = signal.matrix(samples, own_layer).select(columns=pairs["position"].unique())
-    _data.check_beta_values(matrix, signal, n_jobs=workers)
+    methylation = signal.matrix(samples, own_layer)
+    _data.check_beta_values(methylation.select(columns=pairs["position"].unique()), signal, n_jobs=workers)
     expression = None
     if measured is not None:
         _data.shared_samples(cases, signal, [measured])
@@ -182,7 +182,7 @@ def methylmix(
             signal, measured, samples, pairs["gene"], layer=its_layer, covariates=covariate_names, n_jobs=workers
         )
 
-    fitter = Fitter(signal, own_layer, pairs, expression, settings, workers)
+    fitter = Fitter(signal, methylation, samples, pairs, expression, settings, workers)
     by_cohort = {} if cohort is None else _fit_cohorts(fitter, cohort, cases, normals)
     result = fitter.fit(cases, normals, unimodal_only=cohort is not None)
     params = asdict(settings) | {

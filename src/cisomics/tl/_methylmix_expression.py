@@ -1,6 +1,6 @@
 """MethylMix's tests of expression: the regression in front of the fit, and the pair test behind it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -21,7 +21,7 @@ _FEWEST_OTHER_GENES = 40
 
 @dataclass(frozen=True)
 class Groups:
-    """Cases x features of the pair test's groups: 1 for the more methylated, 0 for the other, -1 for neither."""
+    """Features x cases of the pair test's groups: 1 for the more methylated, 0 for the other, -1 for neither."""
 
     cases: pd.Index
     labels: Ints
@@ -107,13 +107,13 @@ class Expression:
         return design.index, design.to_numpy().T, self.values.select(rows=self.samples.get_indexer(design.index))
 
     def regress(
-        self, pairs: pd.DataFrame, samples: pd.Index, layer: str | None, *, cross_validate: bool
+        self, pairs: pd.DataFrame, samples: pd.Index, methylation: Callable[[pd.Index], Matrix], *, cross_validate: bool
     ) -> pd.DataFrame:
         """Regress expression on methylation, for the pairs whose gene is measured."""
         samples, design, outcomes = self._design(samples)
-        pairs = pairs[self.columns(pairs["gene"]) >= 0]
-        outcomes = outcomes.select(columns=self.columns(pairs["gene"]))
-        predictors = self.signal.matrix(samples, layer).select(columns=pairs["position"].to_numpy())
+        columns = self.columns(pairs["gene"])
+        pairs, outcomes = pairs[columns >= 0], outcomes.select(columns=columns[columns >= 0])
+        predictors = methylation(samples).select(columns=pairs["position"].to_numpy())
 
         def work(block: Floats, span: slice) -> dict[str, np.ndarray]:
             inputs = np.ascontiguousarray(block.T, np.float64), outcomes.select(columns=span).read_by_feature(), design

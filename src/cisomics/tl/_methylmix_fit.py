@@ -63,10 +63,11 @@ class Result:
 
 @dataclass(frozen=True)
 class Fitter:
-    """The data and the settings, ready to be fitted on any samples."""
+    """The data and the settings, ready to be fitted on any of the samples."""
 
     signal: _data.Modality
-    layer: str | None
+    methylation: Matrix
+    samples: pd.Index
     pairs: pd.DataFrame
     expression: Expression | None
     settings: Settings
@@ -78,7 +79,7 @@ class Fitter:
         pairs, passes = self._filter(cases, normals)
         fitted = np.unique(pairs["position"].to_numpy()[passes])
         if unimodal_only:
-            is_mixed = self._mixtures(self.signal.matrix(normals, self.layer), fitted, len(normals)).n_states > 1
+            is_mixed = self._mixtures(self._values(normals), fitted, len(normals)).n_states > 1
             pairs.loc[passes & pairs["position"].isin(fitted[is_mixed]), "skipped"] = "several states in the reference"
             fitted = fitted[~is_mixed]
         positions, mixtures, labels, problems = self._states(cases, normals, fitted)
@@ -102,9 +103,12 @@ class Fitter:
         pairs = pairs.assign(functional=functional, driver=driver).reindex(columns=settings.columns)
         return Result(pairs, cases, normals, positions, mixtures, labels)
 
+    def _values(self, samples: pd.Index) -> Matrix:
+        return self.methylation.select(rows=self.samples.get_indexer(samples))
+
     def _states(self, cases: pd.Index, normals: pd.Index, features: Ints) -> tuple[Ints, pd.DataFrame, Ints, pd.Series]:
         """Return the features that could be fitted, their mixtures and states, and why each of the others could not."""
-        settings, matrix = self.settings, self.signal.matrix(cases.append(normals), self.layer)
+        settings, matrix = self.settings, self._values(cases.append(normals))
         fits = self._mixtures(matrix, features, len(cases))
         states = stats.call_states(
             fits, has_reference=len(normals) > 0, test=settings.state_test, min_difference=settings.min_difference
@@ -126,7 +130,7 @@ class Fitter:
             return self.pairs.assign(skipped=skipped), skipped.isna().to_numpy()
         samples = cases.append(normals) if settings.pool_reference else cases
         pairs = self.pairs.join(
-            expression.regress(self.pairs, samples, self.layer, cross_validate=settings.cross_validate)
+            expression.regress(self.pairs, samples, self._values, cross_validate=settings.cross_validate)
         )
         passes = (oriented(pairs["slope"].to_numpy(), settings.sign) > 0) & (pairs["pvalue"] < settings.max_pvalue)
         passes &= pairs["r2_cv" if settings.cross_validate else "r2"] > settings.min_r2

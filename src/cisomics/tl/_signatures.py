@@ -5,6 +5,7 @@ import pandas as pd
 
 from cisomics import _data
 from cisomics._blocks import CACHED_FEATURES, count_workers, run, single_threaded_blas
+from cisomics._genome import feature_table
 from cisomics._messages import check_count, check_fractions, logger, warn
 from cisomics._stats import sam
 from cisomics._stats.permutations import draw_permutations, resolve_seed
@@ -97,10 +98,7 @@ def signatures(
         table = pd.DataFrame({"statistic": observed, "qvalue": qvalues}, np.flatnonzero(is_tested))
         return described.join(table).assign(group=str(names[code]), log_fold_change=differences[code])
 
-    var = found.mod.var[found.mod.feature_mask(mask_var)]
-    described = pd.DataFrame(
-        {"feature": var.index.to_numpy(object), "gene": np.asarray(var.get("gene", var.index), object)}
-    )
+    described = feature_table(found.mod.var[found.mod.feature_mask(mask_var)])
     with single_threaded_blas():
         list(matrix.map(prepare, n_jobs=workers, label="Ranking", width=CACHED_FEATURES))
         varies = ranks.any(axis=1)

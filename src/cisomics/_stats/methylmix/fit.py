@@ -8,7 +8,7 @@ import numpy as np
 from numba import njit
 
 from cisomics._stats.methylmix import mixture
-from cisomics._stats.rank_sum import rank_sum_pvalues
+from cisomics._stats.rank_sum import rank_sum_pvalues, two_sample_pvalues
 from cisomics._types import Floats, Ints
 
 Search = Literal["wide", "stepwise"]
@@ -72,8 +72,7 @@ def fit_block(cases: Floats, reference: Floats, *, max_states: int, search: Sear
 def compare_groups(cases: Floats, reference: Floats) -> Floats:
     """Take all the cases as one state. Return each feature's two means and its p-value."""
     ordered, reference = np.sort(cases, axis=1), np.sort(reference, axis=1)
-    pvalues = rank_sum_pvalues(ordered, -np.isnan(ordered).astype(np.int8), 1, reference)[:, 0]
-    return np.array([_means(ordered), _means(reference), pvalues])
+    return np.array([_means(ordered), _means(reference), two_sample_pvalues(ordered, reference)])
 
 
 def _means(rows: Floats) -> Floats:
