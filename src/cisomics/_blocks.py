@@ -36,12 +36,12 @@ def count_workers(n_jobs: int | None) -> int:
     return n_jobs
 
 
-def progress_bar(total: int | None, label: str, unit: str) -> tqdm:
-    """Make a bar that shows in a terminal or notebook, once the work has taken two seconds."""
-    return tqdm(total=total, desc=label, unit=unit, delay=2, leave=False, disable=None)
+def progress_bar(total: int | None, label: str | None, unit: str) -> tqdm:
+    """Make a bar that shows in a terminal or notebook, once the work has taken two seconds. It needs a label."""
+    return tqdm(total=total, desc=label, unit=unit, delay=2, leave=False, disable=None if label else True)
 
 
-def run(work: Callable[[Task], Result], tasks: Iterable[Task], *, n_jobs: int, label: str) -> Iterator[Result]:
+def run(work: Callable[[Task], Result], tasks: Iterable[Task], *, n_jobs: int, label: str | None) -> Iterator[Result]:
     """Yield `work(task)` in task order, so that a reduction does not depend on the number of workers.
 
     Only a few results are held at once.

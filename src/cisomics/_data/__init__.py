@@ -70,8 +70,12 @@ from cisomics._data.targets import MIN_SAMPLES, embedding, loading_table, phenot
 from cisomics._data.tracks import are_differences, dm_table, feature_labels, sample_variable, state_names
 from cisomics._data.values import Range, check_assay, check_beta_values, check_shared_genes
 from cisomics._data.variables import Variables, cohorts, find_variables, groups_to_compare, labelled
+from cisomics._data.results import remove_follow_ups
+from cisomics._data.cocoa import store_covered_loci, significant_loci
+from cisomics._data.methylmix import DM_VALUES, modality_or_dm_values, names_dm_values
+from cisomics._data.values import ABUNDANCES, PREDICTORS
 
-__all__ = [
+__all__ = ["ABUNDANCES", "PREDICTORS", "remove_follow_ups", "store_covered_loci", "significant_loci", "DM_VALUES", "modality_or_dm_values", "names_dm_values", 
     "MATCHING",
     "MIN_SAMPLES",
     "PREDICTION",

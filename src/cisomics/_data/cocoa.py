@@ -1,7 +1,10 @@
 """What `tl` and `get` share about COCOA's stored tables."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
+from anndata import AnnData
 
 from cisomics._data.results import read_table
 
@@ -34,6 +37,24 @@ def ranked_scores(stored: pd.DataFrame, min_regions: int) -> pd.DataFrame:
         rank=table.groupby("target")["score"].rank(method="first", ascending=False),
         enough_regions=table["n_regions"] >= max(1, min_regions),
     )
+
+
+def store_covered_loci(holder: AnnData, key: str, covered: Any) -> None:
+    """Keep loci x significant sets, in the order that the scores first name them. `None` is for no such set."""
+    holder.varm.pop(f"{key}_sets", None)
+    if covered is not None:
+        holder.varm[f"{key}_sets"] = covered
+
+
+def significant_loci(holder: AnnData, key: str) -> pd.DataFrame | None:
+    """List each significant `region_set` with the `position` of each locus. Results of 0.4 and before lack this."""
+    scores = read_table(holder.uns[key]["scores"])
+    names = np.asarray(scores.loc[scores["significant"], "region_set"].unique(), object)
+    if len(names) and f"{key}_sets" not in holder.varm:
+        return None
+    covered: Any = holder.varm[f"{key}_sets"] if len(names) else np.zeros((0, 0))
+    positions, columns = covered.nonzero()
+    return pd.DataFrame({"position": positions.astype(np.int64), "region_set": names[columns]})
 
 
 def best_sets(scores: pd.DataFrame) -> list[str]:

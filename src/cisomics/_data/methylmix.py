@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from anndata import AnnData
+from mudata import MuData
 
 from cisomics._data.choosing import check_named
 from cisomics._data.modality import Data, Modality, holding_modality, modality
@@ -15,7 +16,7 @@ from cisomics._data.results import find_result, is_result, read_table, storable,
 from cisomics._messages import examples, logger, suggest
 from cisomics._types import Floats, Ints
 
-PREDICTION = "methylmix_predict"
+PREDICTION, DM_VALUES = "methylmix_predict", "dm_values"
 _SHARED_COLUMNS = ("gene", "chromosome", "start", "end", "probes")
 
 
@@ -205,6 +206,24 @@ class Fit:
         if len(fitted) > 1:
             logger.info("Of %d pairs for %r, taking %s with %s.", len(fitted), name, best["feature"], best["gene"])
         return best
+
+
+def modality_or_dm_values(data: Data, name: str) -> Modality:
+    """Pick a modality, or else the drivers' DM-values, as `dm_values` or by the key of a MethylMix result."""
+    if not names_dm_values(data, name):
+        return modality(data, name)
+    if not (table := find_fit(data, "methylmix" if name == DM_VALUES else name, None).dm_values()).n_vars:
+        msg = "MethylMix found no driver, so there are no DM-values."
+        raise ValueError(msg)
+    return Modality(name, table, data if isinstance(data, MuData) else None)
+
+
+def names_dm_values(data: Data, name: str) -> bool:
+    """Say whether a name stands for DM-values, and not for a modality."""
+    if not isinstance(data, MuData) or name in data.mod:
+        return False
+    entries = [own.uns.get(name) for own in data.mod.values()]
+    return name == DM_VALUES or any(is_result(entry, tool) for entry in entries for tool in ("methylmix", PREDICTION))
 
 
 def holds_fit(data: Data) -> bool:

@@ -190,11 +190,11 @@ def editable(data: Data, *, copy: bool) -> Data:
     return data.copy() if copy else data
 
 
-def for_modality(setting: Any, mod: Modality) -> Any:
-    """Resolve an argument that is one value, or a mapping from modalities to values."""
+def for_modality(setting: Any, mod: Modality, others: Sequence[str] = ()) -> Any:
+    """Resolve an argument that is one value, or a mapping from modalities, or the `others`, to values."""
     if not isinstance(setting, Mapping):
         return setting
-    known = [mod.name] if mod.parent is None else list(mod.parent.mod)
+    known = [mod.name] if mod.parent is None else [*mod.parent.mod, *others]
     if unknown := [name for name in setting if name not in known]:
         msg = f"A setting is given for {unknown[0]!r}, which is not a modality. {suggest(unknown[0], known)}"
         raise KeyError(msg)

@@ -8,11 +8,15 @@ import pandas as pd
 from mudata import MuData
 
 from cisomics._data.modality import Data, modality
-from cisomics._messages import examples, warn
+from cisomics._messages import examples, logger, warn
 from cisomics._version import __version__
 
 FORMAT = 1
 MATCHING = "sample_matching"
+_FOLLOW_UPS = {
+    "cocoa": ("cocoa_profile", "cocoa_regions"),
+    "iprofun": tuple(f"iprofun_{name}" for name in ("arms", "hotspots", "hubs", "power", "sensitivity", "subtypes")),
+}
 _NUMBERS_AS_OBJECTS = ("integer", "floating", "mixed-integer-float")
 
 
@@ -44,6 +48,14 @@ def store_result(holder: Data, key: str, *, tool: str, params: Mapping[str, Any]
     """Write a tool's tables and parameters to `holder.uns[key]`."""
     stamped = {**params, "tool": tool, "version": __version__, "format": FORMAT}
     holder.uns[key] = storable({**tables, "params": stamped})
+
+
+def remove_follow_ups(holder: Data, key: str, tool: str) -> None:
+    """Remove what was derived from an earlier result under this key, which would now describe another analysis."""
+    for name, entry in list(holder.uns.items()):
+        if any(is_result(entry, own) for own in _FOLLOW_UPS[tool]) and entry["params"]["source"] == key:
+            logger.info("Removing uns[%r], which belonged to the earlier result.", name)
+            del holder.uns[name]
 
 
 def storable(value: Any) -> Any:

@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 
 from cisomics._data.covariates import check_finite, numbers_or_groups
+from cisomics._data.methylmix import holds_fit
+from cisomics._data.tracks import feature_values, named_driver
 from cisomics._data.modality import Mask, Modality
 from cisomics._data.mofa import restack_if_needed
 from cisomics._data.samples import default_samples, sample_types
@@ -23,13 +25,8 @@ def target_table(mod: Modality, names: Sequence[str], *, mask: Mask, n_component
     for name in names:
         if (components := embedding(mod, name, n_components)) is not None:
             parts.append(components.reindex(allowed))
-        elif mod.find_column(name) is None:
-            msg = (
-                f"Target {name!r} is neither a column of `.obs` nor a key of `.obsm`. {suggest(name, sample_keys(mod))}"
-            )
-            raise KeyError(msg)
         else:
-            column = mod.column(name)
+            column = _target_column(mod, name)
             parts.append(_coded(column[phenotype_samples(mod, column, mask)]))
     table = pd.concat([part.reindex(mod.samples) for part in parts], axis=1).dropna(how="all")
     if table.columns.has_duplicates:
@@ -44,6 +41,18 @@ def target_table(mod: Modality, names: Sequence[str], *, mask: Mask, n_component
             )
             raise ValueError(msg)
     return table
+
+
+def _target_column(mod: Modality, name: str) -> pd.Series:
+    """Find a sample column, a `modality:feature`, or a driver's DM-values."""
+    data, column = mod.holders()[-1], mod.find_column(name)
+    column = feature_values(data, name) if column is None else column
+    if column is None and any(map(holds_fit, getattr(data, "mod", {"": data}).values())):
+        column, _ = named_driver(data, name, None, sample_keys(mod))
+    if column is None:
+        msg = f"Target {name!r} is neither a column of `.obs` nor a key of `.obsm`. {suggest(name, sample_keys(mod))}"
+        raise KeyError(msg)
+    return column.reindex(mod.samples).rename(name)
 
 
 def embedding(mod: Modality, key: str, n_components: int) -> pd.DataFrame | None:

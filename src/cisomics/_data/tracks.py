@@ -7,7 +7,7 @@ from mudata import MuData
 
 from cisomics._data.covariates import numbers_or_levels
 from cisomics._data.drivers import check_dm_values, stands_for_dm_values
-from cisomics._data.methylmix import find_fit
+from cisomics._data.methylmix import find_fit, modality_or_dm_values, names_dm_values
 from cisomics._data.modality import Data, modality
 from cisomics._genome import gene_links
 from cisomics._messages import suggest
@@ -56,16 +56,11 @@ def state_names(dm_values: np.ndarray, *, has_reference: bool) -> list[str]:
 def sample_variable(data: Data, name: str, dm: AnnData | None = None) -> pd.Series:
     """Return a sample column, a `modality:feature`, or a driver's states, on the samples of any `dm`."""
     assays = dict(data.mod) if isinstance(data, MuData) else {}
-    prefix, _, feature = name.partition(":")
     holder = next((own for own in (dm, data, *assays.values()) if own is not None and name in own.obs), None)
     if holder is not None:
         column = numbers_or_levels(holder.obs[name])
-    elif prefix in assays and feature:
-        own = modality(data, prefix)
-        if not len(found := np.flatnonzero(own.adata.var_names == feature)[:1]):
-            msg = f"There is no feature {feature!r} in {own}. {suggest(feature, own.adata.var_names[:100_000])}"
-            raise KeyError(msg)
-        column = pd.Series(own.matrix(own.samples, None).select(columns=found).read()[:, 0], own.samples, np.float64)
+    elif (measured := feature_values(data, name)) is not None:
+        column = measured
     else:
         column = _states(data, name, dm)
     if not isinstance(column.dtype, pd.CategoricalDtype) and column.nunique() <= _MOST_LEVELS:
@@ -75,29 +70,49 @@ def sample_variable(data: Data, name: str, dm: AnnData | None = None) -> pd.Seri
     return column.cat.remove_unused_categories() if isinstance(column.dtype, pd.CategoricalDtype) else column
 
 
-def _states(data: Data, name: str, dm: AnnData | None) -> pd.Series:
-    known = list(data.obs.columns)
+def feature_values(data: Data, name: str) -> pd.Series | None:
+    """Return the values of a `modality:feature`, or `None` for a name of another form."""
+    prefix, _, feature = name.partition(":")
+    if not feature or not (prefix in getattr(data, "mod", ()) or names_dm_values(data, prefix)):
+        return None
+    own = modality_or_dm_values(data, prefix)
+    if names_dm_values(data, prefix) and (values := driver_values(own.adata, feature)) is not None:
+        return values
+    if not len(found := np.flatnonzero(own.adata.var_names == feature)[:1]):
+        msg = f"There is no feature {feature!r} in {own}. {suggest(feature, own.adata.var_names[:100_000])}"
+        raise KeyError(msg)
+    return pd.Series(own.matrix(own.samples, None).select(columns=found).read()[:, 0], own.samples, np.float64)
+
+
+def driver_values(dm: AnnData, name: str) -> pd.Series | None:
+    """Return a driver's DM-values, if there is one of this name or gene."""
+    links = gene_links(pd.DataFrame(dm.var))
+    found = np.r_[np.flatnonzero(dm.var_names == name)[:1], links.loc[links["gene"] == name, "position"]]
+    if not len(found):
+        return None
+    own = modality(dm, "")
+    values = own.matrix(own.samples, None).select(columns=found).read()
+    # Of a gene's drivers, the one that tells samples apart the most.
+    best = 0 if name in dm.var_names else int(pd.DataFrame(values).var().fillna(0).argmax())
+    return pd.Series(values[:, best], own.samples)
+
+
+def named_driver(data: Data, name: str, dm: AnnData | None, known: list[str]) -> tuple[pd.Series, AnnData]:
+    """Return a driver's DM-values and their table, for a name that is none of the `known` sample columns."""
     try:
         dm = dm_table(data, "methylmix", None, None) if dm is None else dm
     except (KeyError, ValueError):
         msg = f"There is no column {name!r} in `.obs`, and there are no DM-values. {suggest(name, known)}"
         raise KeyError(msg) from None
-    links = gene_links(pd.DataFrame(dm.var))
-    found = np.r_[np.flatnonzero(dm.var_names == name)[:1], links.loc[links["gene"] == name, "position"]]
-    if not len(found):
-        msg = (
-            f"{name!r} is neither a column of `.obs` nor a driver. "
-            f"{suggest(name, [*known, *links['gene'], *dm.var_names])}"
-        )
+    if (values := driver_values(dm, name)) is None:
+        drivers = [*gene_links(pd.DataFrame(dm.var))["gene"], *dm.var_names]
+        msg = f"{name!r} is neither a column of `.obs` nor a driver. {suggest(name, [*known, *drivers])}"
         raise KeyError(msg)
-    own = modality(dm, "")
-    values = own.matrix(own.samples, None).select(columns=found).read()
-    # Of a gene's drivers, the one that tells samples apart the most.
-    best = 0 if name in dm.var_names else int(pd.DataFrame(values).var().fillna(0).argmax())
-    levels = np.unique(values[np.isfinite(values[:, best]), best])
+    return values, dm
+
+
+def _states(data: Data, name: str, dm: AnnData | None) -> pd.Series:
+    values, dm = named_driver(data, name, dm, list(data.obs.columns))
+    levels = np.unique(values.dropna())
     names = pd.Series(state_names(levels, has_reference=are_differences(dm)), levels)
-    return (
-        pd.Series(values[:, best], own.samples)
-        .map(names)
-        .astype(pd.CategoricalDtype(names.unique().tolist(), ordered=True))
-    )
+    return values.map(names).astype(pd.CategoricalDtype(names.unique().tolist(), ordered=True))

@@ -12,7 +12,7 @@ from cisomics._genome import ENSEMBL_GENE, PROBE_ID, Intervals, check_positions_
 from cisomics._messages import examples, warn
 from cisomics._types import Floats
 
-ABUNDANCES = ("rna", "protein", "phospho")
+PREDICTORS, ABUNDANCES = ("cna", "methylation", "mutation"), ("rna", "protein", "phospho")
 _MOST_ON_A_LOG_SCALE = 100
 _ID_KINDS = {"Ensembl IDs": ENSEMBL_GENE, "Entrez IDs": r"\d+$", "probe IDs": PROBE_ID + "$"}
 _NEAR_ZERO = 0.05

@@ -9,6 +9,7 @@ from anndata import AnnData
 from mudata import MuData
 
 from cisomics._data.covariates import as_groups, as_names
+from cisomics._data.methylmix import modality_or_dm_values
 from cisomics._data.modality import Data, Modality, check_unique_samples, modality
 from cisomics._data.targets import embedding, sample_keys
 from cisomics._messages import examples, logger, suggest, warn
@@ -48,7 +49,7 @@ def find_variables(
         msg = "`features` is empty. Name features or sample columns, or leave it out for all the features."
         raise ValueError(msg)
     if mod is not None or not isinstance(data, MuData):
-        return _look_up(modality(data, mod or ""), wanted, n_components)
+        return _look_up(modality_or_dm_values(data, mod or ""), wanted, n_components)
     check_unique_samples(data.obs_names, "the MuData")
     whole = Modality("", AnnData(obs=pd.DataFrame(index=data.obs_names)), data)
     assays = [modality(data, name) for name in data.mod]

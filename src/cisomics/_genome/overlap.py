@@ -1,11 +1,12 @@
 """Which loci lie in which regions. Kept out of the package's `__init__`, since it loads numba."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from numba import njit
+from scipy import sparse
 
 from cisomics._genome.intervals import Intervals, canonical_chromosome
 from cisomics._types import Bools, Floats, Ints
@@ -84,11 +85,18 @@ class LocusIndex:
         return self._spelled[name]
 
 
+def covered_loci(loci: Intervals, used: Bools, sets: Sequence[Intervals]) -> sparse.csc_matrix:
+    """Return loci x sets: whether a locus is used and shares a base with any of the set's regions."""
+    placed = np.flatnonzero(used & (loci.codes >= 0))
+    index = LocusIndex(loci.take(placed), placed)
+    rows = [placed[np.unique(index.overlap(regions).loci)] for regions in sets]
+    bounds = np.cumsum([0, *map(len, rows)])
+    return sparse.csc_matrix((np.ones(bounds[-1], bool), np.concatenate(rows), bounds), (len(loci), len(sets)))
+
+
 def overlapping(loci: Intervals, regions: Intervals) -> Bools:
     """Say which loci share a base with any region."""
-    placed, found = np.flatnonzero(loci.codes >= 0), np.zeros(len(loci), bool)
-    found[placed[LocusIndex(loci.take(placed), placed).overlap(regions).loci]] = True
-    return found
+    return covered_loci(loci, np.ones(len(loci), bool), [regions]).toarray()[:, 0]
 
 
 def _genome_order(starts: Ints, ends: Ints, names: np.ndarray) -> Ints:

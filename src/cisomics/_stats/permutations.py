@@ -1,5 +1,6 @@
 """Seeds and sample permutations. A permutation is a row: sample `k` takes the values of sample `row[k]`."""
 
+from collections.abc import Sequence
 from numbers import Integral
 
 import numpy as np
@@ -8,6 +9,7 @@ from scipy.special import gammaln
 from cisomics._types import Bools, Floats, Ints, Seed
 
 MAX_PERMUTATIONS = 100_000
+_SMALLEST_GROUP = 8
 
 
 def resolve_seed(rng: Seed) -> int:
@@ -27,6 +29,21 @@ def draw_permutations(names: np.ndarray, count: int, seed: list[int], strata: In
         members = by_name[groups == group]
         orders[:, members] = generator.permuted(np.tile(members, (count, 1)), axis=1)
     return orders
+
+
+def draw_together(names: Sequence[np.ndarray], count: int, seed: list[int]) -> list[Ints]:
+    """Shuffle several tables so that a sample moves alike in all, as far as they share their samples. Names are sorted.
+
+    Samples move among those that are in the same tables. Where such a group is small it joins the largest, and each
+    table follows the shuffle past the samples that it lacks.
+    """
+    everyone, places = np.unique(np.concatenate(names).astype(str), return_inverse=True)
+    positions = np.split(places, np.cumsum([len(own) for own in names[:-1]]))
+    present = np.array([np.isin(np.arange(len(everyone)), own) for own in positions])
+    _, groups, sizes = np.unique(present, axis=1, return_inverse=True, return_counts=True)
+    groups = np.where(sizes[groups] < _SMALLEST_GROUP, sizes.argmax(), groups)
+    orders = draw_permutations(everyone, count, seed, groups)
+    return [restrict_permutations(orders, own) for own in present]
 
 
 def chance_of_arrangement(values: Floats, strata: Ints) -> float:

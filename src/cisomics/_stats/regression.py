@@ -5,6 +5,7 @@ The permutations are the last axis of every work array, so each step of the alge
 """
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, Self
 
@@ -28,9 +29,26 @@ class Fits:
 
     table: Floats
 
-    def take(self, row: int, columns: Ints) -> Self:
-        """Return part of one row."""
-        return type(self)(self.table[:, row].take(columns, axis=1))
+    @classmethod
+    def of(cls, beta: Floats, unscaled: Floats, residual: Floats, df: Floats, n_sites: Floats | None = None) -> Self:
+        """Make fits of summary statistics, which lack `n` and the site."""
+        table = np.full((_N_FIELDS, *beta.shape), np.nan)
+        table[[_BETA, _UNSCALED, _RESIDUAL, _DF]] = beta, unscaled, residual, df
+        table[_N_SITES] = 1 if n_sites is None else n_sites
+        return cls(table)
+
+    @classmethod
+    def stacked(cls, rows: Iterable["Fits"]) -> Self:
+        """Make each vector of fits a row."""
+        return cls(np.stack([row.table for row in rows], axis=1))
+
+    def row(self, row: int) -> Self:
+        """Return one row."""
+        return type(self)(self.table[:, row])
+
+    def take(self, columns: Ints) -> Self:
+        """Return some columns."""
+        return type(self)(self.table.take(columns, axis=-1))
 
     beta = property(lambda self: self.table[_BETA])
     unscaled_variance = property(lambda self: self.table[_UNSCALED], doc="The diagonal of (X'X)^-1.")

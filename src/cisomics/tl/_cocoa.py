@@ -10,6 +10,7 @@ import pandas as pd
 from cisomics import _data
 from cisomics._blocks import count_workers, single_threaded_blas
 from cisomics._genome import Intervals, RegionSets
+from cisomics._genome.overlap import covered_loci
 from cisomics._messages import check_count, examples, logger, warn
 from cisomics._stats import cocoa as stats
 from cisomics._stats.permutations import resolve_seed
@@ -22,7 +23,6 @@ _COLUMNS = [
     *("significant", "z", "z_specific", "pvalue_empirical", "n_regions_total", "mean_region_size", "sum_overlap"),
     *("fwer", "fwer_specific", "group"),
 ]
-_FOLLOW_UPS = ("cocoa_profile", "cocoa_regions")
 
 
 def cocoa(
@@ -70,6 +70,7 @@ def cocoa(
     targets
         Columns of `.obs`, or a key of `.obsm` such as `"X_pca"` or `"X_mofa"`. A column with two levels, or ordered
         ones, is coded 0, 1, ...; any other categorical gives a target a level. Missing values leave a sample out.
+        A MethylMix driver's name or gene means its DM-value, and `"rna:ESR1"` a feature of another modality.
     loadings
         A key of `.varm` such as `"PCs"` or `"LFs"`, in place of targets. Only specificity is tested.
     mod
@@ -129,6 +130,8 @@ def cocoa(
 
     `.varm[key_added]`
         FCS, loci x targets, NaN where undefined.
+    `.varm[key_added + "_sets"]`
+        Which loci each significant set covers, for :func:`cisomics.get.gene_evidence`.
     `.uns[key_added]`
         `scores`, `null_scores` (sets x targets x permutations), `target_values`, the sets' `metadata` and `params`.
 
@@ -148,6 +151,7 @@ def cocoa(
     data = _data.editable(data, copy=copy)
     _data.check_key(data, key_added)
     signal, workers, seed = _data.modality(data, mod), count_workers(n_jobs), resolve_seed(rng)
+    _data.check_key_is_free(signal.adata, key_added, "cocoa")
     sets, names, adjusting = as_region_sets(region_sets), _data.as_names(targets), _data.as_names(covariates)
     _check_inputs(names, loadings, adjusting, shuffled_twice=strata is not None and permutations is not None)
     check_count("n_components", n_components, 1)
@@ -216,9 +220,12 @@ def cocoa(
         "samples": samples,
     }
     tables = {"target_values": table.to_numpy(np.float64), "metadata": _data.long_metadata(sets.metadata)}
+    significant = scores.loc[scores["significant"], "region_set"].unique()
+    covered = covered_loci(signal.loci(), features, [sets.intervals(name) for name in significant]) if len(significant) else None
     signal.adata.varm[key_added] = aligned
     _data.store_result(signal.adata, key_added, tool="cocoa", params=params, scores=scores, null_scores=null, **tables)
-    _remove_follow_ups(signal, key_added)
+    _data.remove_follow_ups(signal.adata, key_added, "cocoa")
+    _data.store_covered_loci(signal.adata, key_added, covered)
     logger.info(
         "COCOA: %d samples, %d loci (%d without an FCS); %d of %d tests significant. See uns[%r] of %s.",
         *(len(samples), len(loci), n_undefined, scores["significant"].sum(), len(scores), key_added, signal),
@@ -236,14 +243,6 @@ def _check_inputs(targets: list[str], loadings: str | None, covariates: list[str
     else:
         return
     raise ValueError(msg)
-
-
-def _remove_follow_ups(signal: _data.Modality, key: str) -> None:
-    """Remove what was derived from an earlier result under this key, which would now describe another analysis."""
-    for name, entry in list(signal.adata.uns.items()):
-        if any(_data.is_result(entry, tool) for tool in _FOLLOW_UPS) and entry["params"]["source"] == key:
-            logger.info("Removing uns[%r], which belonged to the earlier result.", name)
-            del signal.adata.uns[name]
 
 
 def _score_table(

@@ -25,6 +25,7 @@ _PRESETS: dict[str, dict[str, tuple[Any, ...]]] = {
         "shuffle": ("residuals", "values"),
         "drop_cna_placeholders": (True, False),
     },
+    "iprofun_from_stats": {"site_choice": ("sidak", "f_test"), "floor_effect_variance": (True, False)},
 }
 _FLAVORS = ("default", "published")
 

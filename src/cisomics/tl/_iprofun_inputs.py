@@ -1,6 +1,6 @@
 """From a MuData to iProFun's regressions: each trait's samples and sites, and each gene's predictors."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +11,7 @@ from cisomics._blocks import Matrix
 from cisomics._messages import examples, logger, warn
 from cisomics._stats import iprofun as stats
 from cisomics._stats.clustering import correlated_groups
-from cisomics._stats.permutations import draw_permutations
+from cisomics._stats.permutations import draw_permutations, draw_together
 from cisomics._types import Ints
 
 _SAMPLES_PER_PREDICTOR = 5
@@ -128,11 +128,20 @@ def site_bounds(outcome: Outcome, genes: pd.Index) -> Ints:
     return _bounds(outcome.sites["gene"], genes)
 
 
-def sample_orders(outcome: Outcome, given: _data.Orders | None, count: int, seed: int) -> Ints:
-    """Draw the outcome's permutations, or carry the user's over from stored order to the order by name."""
-    if given is None:
-        stream = [seed, *outcome.mod.name.encode()]
-        return draw_permutations(outcome.samples.to_numpy(dtype=object), count, stream)
+def sample_orders(
+    outcomes: Sequence[Outcome], given: Mapping[str, _data.Orders] | None, count: int, seed: int, *, together: bool
+) -> list[Ints]:
+    """Draw each outcome's permutations, or carry the user's over from stored order to the order by name."""
+    if given is not None:
+        return [_by_name(outcome, given[outcome.mod.name]) for outcome in outcomes]
+    names = [outcome.samples.to_numpy(dtype=object) for outcome in outcomes]
+    if together:
+        return draw_together(names, count, [seed])
+    streams = [[seed, *outcome.mod.name.encode()] for outcome in outcomes]
+    return [draw_permutations(own, count, stream) for own, stream in zip(names, streams, strict=True)]
+
+
+def _by_name(outcome: Outcome, given: _data.Orders) -> Ints:
     stored = outcome.mod.samples[outcome.mod.samples.isin(outcome.samples)]
     orders = _data.explicit_orders(given, stored)
     return outcome.samples.get_indexer(stored)[orders[:, stored.get_indexer(outcome.samples)]]

@@ -77,7 +77,7 @@ def survival(
     n_components
         How many columns of an embedding to use.
     mod
-        The modality; by default methylation, or else the one that has the features.
+        The modality, or `"dm_values"`; by default methylation, or else the one that has the features.
     layer
         A layer to use in place of `.X`.
     mask_obs

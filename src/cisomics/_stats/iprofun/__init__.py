@@ -1,17 +1,26 @@
 """iProFun: joint regressions, pattern posteriors, error rates and calls."""
 
-from cisomics._stats.iprofun.analysis import Results, Settings, Shuffle, analyse
-from cisomics._stats.iprofun.calls import Direction
-from cisomics._stats.iprofun.design import Design, Trait
+from cisomics._stats.iprofun.analysis import Results, analyse
+from cisomics._stats.iprofun.design import Design, Regressions, Trait, regress_trait
+from cisomics._stats.iprofun.nulls import Null, permuted
 from cisomics._stats.iprofun.patterns import pattern_matrix
+from cisomics._stats.iprofun.settings import Direction, Kind, Method, Rule, Settings, Shuffle
+from cisomics._stats.iprofun.mixture import Mixture
 
-__all__ = [
+__all__ = ["Mixture", 
     "Design",
     "Direction",
+    "Kind",
+    "Method",
+    "Null",
+    "Regressions",
     "Results",
+    "Rule",
     "Settings",
     "Shuffle",
     "Trait",
     "analyse",
     "pattern_matrix",
+    "permuted",
+    "regress_trait",
 ]

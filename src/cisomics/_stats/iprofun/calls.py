@@ -1,29 +1,41 @@
-"""Error rates, and the filter on the direction of effects."""
-
-from typing import Literal
+"""Error rates from counts under a null, and the filter on the direction of effects."""
 
 import numpy as np
 
-from cisomics._types import Bools, Floats, Ints
-
-Direction = Literal["positive", "negative", "consistent", "none"]
+from cisomics._stats.iprofun.settings import Direction
+from cisomics._types import Bools, Floats
 
 # Posteriors that differ only by rounding error, as many near 1 do, count as ties.
 _DECIMALS = 12
+_PAPER_CUTOFFS = np.r_[np.arange(75, 100) / 100, np.arange(991, 1000) / 1000, np.arange(9991, 10_000) / 10_000]
 
 
-def count_reaching(cutoffs: Floats, posteriors: Floats) -> Ints:
-    """Count the posteriors at or above each cutoff."""
-    ordered = np.sort(np.round(posteriors[~np.isnan(posteriors)], _DECIMALS))
-    return len(ordered) - np.searchsorted(ordered, np.round(cutoffs, _DECIMALS))
+class Cutoffs:
+    """Scores of which each is a cutoff, ready for counting other scores against them. NaN is no score."""
+
+    def __init__(self, scores: Floats) -> None:
+        self._size = len(scores)
+        self._order = np.argsort(scores)[: np.count_nonzero(~np.isnan(scores))]
+        self._rising = np.round(scores[self._order], _DECIMALS)
+
+    def count(self, scores: Floats, weights: Floats | None = None) -> Floats:
+        """Count, or weigh, the scores at or above each cutoff, in rising order of the cutoffs."""
+        counted = ~np.isnan(scores) if weights is None else ~np.isnan(scores) & (weights > 0)
+        values = np.round(scores[counted], _DECIMALS)
+        passed = np.searchsorted(self._rising, np.sort(values) if weights is None else values, side="right")
+        totals = np.bincount(passed, None if weights is None else weights[counted], len(self._rising) + 1)
+        return np.cumsum(totals[::-1], dtype=np.float64)[-2::-1]
+
+    def rates(self, expected_false: Floats) -> Floats:
+        """Return for each score the lowest FDR of any cutoff that admits it, given the null's `count`."""
+        rates = np.full(self._size, np.nan)
+        rates[self._order] = np.minimum.accumulate(expected_false / self.count(self._rising))
+        return np.minimum(rates, 1)
 
 
-def empirical_fdr(observed: Floats, expected_false: Floats) -> Floats:
-    """Return the lowest FDR of any cutoff that admits each predictor, given the mean permuted count at each."""
-    order = np.argsort(observed)[: np.count_nonzero(~np.isnan(observed))]
-    rates = np.full(len(observed), np.nan)
-    rates[order] = np.minimum.accumulate(expected_false[order] / count_reaching(observed[order], observed))
-    return np.minimum(rates, 1)
+def paper_grid(lowest: float) -> Floats:
+    """Return the posterior cutoffs that the paper tries, each just above its value, since a call must exceed it."""
+    return np.r_[lowest, _PAPER_CUTOFFS[lowest < _PAPER_CUTOFFS]] + 10.0**-_DECIMALS
 
 
 def family_wise_error(pvalues: Floats) -> Floats:
@@ -40,3 +52,8 @@ def keeps_direction(beta: Floats, passes: Bools, direction: Direction) -> Bools:
         "consistent": none_negative | none_positive,
         "none": np.ones(beta.shape[1], bool),
     }[direction]
+
+
+def has_sign(beta: Floats, direction: Direction) -> Bools:
+    """Say which effects could be called, whatever the predictor's other traits show."""
+    return beta > 0 if direction == "positive" else beta < 0 if direction == "negative" else ~np.isnan(beta)

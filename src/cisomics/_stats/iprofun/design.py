@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from cisomics._blocks import Matrix, run
+from cisomics._stats.iprofun.settings import Shuffle
 from cisomics._stats.regression import Fits, SiteChoice, is_constant, regress
 from cisomics._types import Bools, Floats, Ints
 
@@ -53,7 +54,6 @@ class Trait:
     predictors: Sequence[Matrix]
     covariates: Floats
     orders: Ints
-    proportion: float
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class Regressions:
 
 
 def regress_trait(
-    design: Design, trait: Trait, orders: Ints | None, *, site_choice: SiteChoice, shuffle_residuals: bool, n_jobs: int
+    design: Design, trait: Trait, orders: Ints | None, site_choice: SiteChoice, shuffle: Shuffle, *, n_jobs: int
 ) -> Regressions:
     """Fit every gene, as observed or under each of `orders`."""
 
@@ -82,7 +82,7 @@ def regress_trait(
             trait.covariates,
             orders,
             site_choice=site_choice,
-            shuffle_residuals=shuffle_residuals,
+            shuffle_residuals=shuffle == "residuals",
         )
         fits.site[:] += sites[0]
         return np.ascontiguousarray(fits.table.transpose(0, 2, 1)), unusable, is_constant(predictors)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
+from cisomics._stats.iprofun.settings import Settings
 from cisomics._stats.multiple_testing import sidak
 from cisomics._stats.regression import Fits
 from cisomics._types import Floats
@@ -19,46 +20,48 @@ class Moderated:
     """One predictor type on one trait. The arrays are NaN for predictors without a fit."""
 
     t: Floats
-    log_ratio: Floats
+    df: Floats
+    unscaled: Floats
     prior_df: float = np.nan
     prior_variance: float = np.nan
     effect_variance: float = np.nan
 
+    def log_ratio(self, effect_variance: float | None = None) -> Floats:
+        """Return the log likelihood ratios for effects of this variance, by default the one estimated."""
+        widening = 1 + (self.effect_variance if effect_variance is None else effect_variance) / self.unscaled
+        squares = self.t * self.t
+        if math.isinf(self.prior_df):
+            gain = squares / 2 * (1 - 1 / widening)
+        else:
+            gain = (self.df + 1) / 2 * np.log1p((squares - squares / widening) / (self.df + squares / widening))
+        return gain - np.log(widening) / 2
 
-def moderate(fits: Fits, *, proportion: float, adjust_for_sites: bool, floor_effect_variance: bool) -> Moderated:
+
+def moderate(fits: Fits, proportion: float, settings: Settings) -> Moderated:
     """Moderate a vector of fits. `proportion` is the assumed share of predictors with a clear effect."""
-    all_t, all_ratios = np.full((2, len(fits.beta)), np.nan)
-    usable = np.flatnonzero(~np.isnan(fits.beta))
+    all_t, usable = np.full(len(fits.beta), np.nan), np.flatnonzero(~np.isnan(fits.beta))
     if not len(usable):
-        return Moderated(all_t, all_ratios)
+        return Moderated(all_t, all_t, all_t)
     df, variance, unscaled = fits.df[usable], fits.residual_variance[usable], fits.unscaled_variance[usable]
     prior_df, prior_variance = variance_prior(variance, df)
+    prior_df = min(prior_df, settings.max_prior_df)
     total_df = df + prior_df
     t = fits.beta[usable] / np.sqrt(unscaled * (prior_variance + (variance - prior_variance) * df / total_df))
-    if adjust_for_sites:
+    if settings.site_choice == "sidak":
         t = _adjust_for_sites(t, total_df, fits.n_sites[usable])
     effect = effect_variance(np.abs(t), unscaled, total_df, proportion)
-    if floor_effect_variance:
+    if settings.floor_effect_variance:
         effect = max(effect, float(np.median(unscaled)))
-    widening, squares = 1 + effect / unscaled, t * t
-    if math.isinf(prior_df):
-        gain = squares / 2 * (1 - 1 / widening)
-    else:
-        gain = (total_df + 1) / 2 * np.log1p((squares - squares / widening) / (total_df + squares / widening))
-    all_t[usable], all_ratios[usable] = t, gain - np.log(widening) / 2
-    return Moderated(all_t, all_ratios, prior_df, prior_variance, effect)
+    all_t[usable] = t
+    return Moderated(all_t, fits.df + prior_df, fits.unscaled_variance, prior_df, prior_variance, effect)
 
 
 def variance_prior(variance: Floats, df: Floats) -> tuple[float, float]:
     """Return the degrees of freedom and scale of the variances' prior, by moments of their logs."""
     variance = np.maximum(variance, 1e-5 * np.median(variance))
-    whole_df = df.astype(np.int64)
-    counts = np.bincount(whole_df)
-    present = np.flatnonzero(counts)
-    bias = np.zeros(len(counts))
-    bias[present] = special.digamma(present / 2) - np.log(present / 2)
-    logs = np.log(variance) - bias[whole_df]
-    excess = logs.var(ddof=1) - counts[present] @ special.zeta(2, present / 2) / len(df) if len(df) > 1 else 0
+    halves, places, counts = np.unique(df / 2, return_inverse=True, return_counts=True)
+    logs = np.log(variance) - (special.digamma(halves) - np.log(halves))[places]
+    excess = logs.var(ddof=1) - counts @ special.zeta(2, halves) / len(df) if len(df) > 1 else 0
     if excess <= 0:
         return math.inf, float(variance.mean())
     # Newton's method on 1 / trigamma, which is nearly linear.

@@ -14,6 +14,7 @@ _START_SHARE_OF_NO_EFFECT = 0.8
 # Keeps products clear of subnormal numbers, which are slow.
 _FLOOR = 1e-140
 _CHUNK = 256
+_DECISIVE = 50  # six such log ratios still have a finite product
 
 
 @dataclass(frozen=True)
@@ -32,8 +33,11 @@ def pattern_matrix(n_traits: int) -> Bools:
     return np.array([[trait in subset for trait in range(n_traits)] for subset in subsets])
 
 
-def fit_patterns(log_ratios: Floats, *, tolerance: float) -> PatternFit:
-    """Fit the shares by EM, from traits x predictors of log likelihood ratios. A missing trait favours no pattern."""
+def fit_patterns(log_ratios: Floats, *, tolerance: float, last_update: bool = False) -> PatternFit:
+    """Fit the shares by EM, from traits x predictors of log likelihood ratios. A missing trait favours no pattern.
+
+    With `last_update`, the posteriors are those that gave the final shares, not those that follow from them.
+    """
     patterns, missing = pattern_matrix(len(log_ratios)), np.isnan(log_ratios)
     informed = ~missing.all(axis=0)
     posterior = np.full((len(patterns), len(informed)), np.nan)
@@ -43,10 +47,19 @@ def fit_patterns(log_ratios: Floats, *, tolerance: float) -> PatternFit:
     # Scaled so that each predictor's likeliest pattern has likelihood 1.
     present, absent = np.exp(np.clip(ratios, -320, 0)), np.exp(np.clip(-ratios, -320, 0))
     likelihood = _likelihoods(patterns, np.ascontiguousarray(present), np.ascontiguousarray(absent))
-    shares, n_updates = _run_em(likelihood, len(ratios[0]), tolerance)
-    joint = likelihood.transpose(1, 0, 2).reshape(len(patterns), -1)[:, : len(ratios[0])] * shares[:, None]
+    shares, earlier, n_updates = _run_em(likelihood, len(ratios[0]), tolerance)
+    joint = likelihood.transpose(1, 0, 2).reshape(len(patterns), -1)[:, : len(ratios[0])]
+    joint = joint * (earlier if last_update else shares)[:, None]
     posterior[:, informed] = joint / joint.sum(axis=0)
     return PatternFit(shares, posterior, n_updates)
+
+
+def prior_log_odds(log_ratios: Floats, shares: Floats) -> Floats:
+    """Return traits x predictors: the log odds of an effect on a trait, given only the predictor's other traits."""
+    patterns = pattern_matrix(len(log_ratios)).astype(np.float64)
+    ratios = np.where(np.isnan(log_ratios), 0, log_ratios).clip(-_DECISIVE, _DECISIVE)
+    joint = np.exp(patterns @ ratios) * shares[:, None]
+    return np.log(patterns.T @ joint) - np.log((1 - patterns.T) @ joint) - ratios
 
 
 @njit(nogil=True, cache=True)
@@ -64,11 +77,11 @@ def _likelihoods(patterns: Bools, present: Floats, absent: Floats) -> Floats:
 
 
 @njit(nogil=True, cache=True, error_model="numpy", fastmath={"reassoc", "contract", "nnan", "nsz"})
-def _run_em(likelihood: Floats, n: int, tolerance: float) -> tuple[Floats, int]:
+def _run_em(likelihood: Floats, n: int, tolerance: float) -> tuple[Floats, Floats, int]:
     n_chunks, n_patterns, width = likelihood.shape
     shares = np.full(n_patterns, (1 - _START_SHARE_OF_NO_EFFECT) / (n_patterns - 1))
     shares[0] = _START_SHARE_OF_NO_EFFECT
-    mixed, support = np.empty(width), np.zeros(n_patterns)
+    mixed, support, earlier = np.empty(width), np.zeros(n_patterns), shares.copy()
     n_updates, change = 0, np.inf
     while change > tolerance and n_updates < MAX_UPDATES:
         for chunk in range(n_chunks):
@@ -92,6 +105,6 @@ def _run_em(likelihood: Floats, n: int, tolerance: float) -> tuple[Floats, int]:
         for k in range(n_patterns):
             updated = max(_FLOOR, shares[k] * support[k] / n)
             change += abs(updated - shares[k])
-            shares[k], support[k] = updated, 0.0
+            earlier[k], shares[k], support[k] = shares[k], updated, 0.0
         n_updates += 1
-    return shares, n_updates
+    return shares, earlier, n_updates
