@@ -97,7 +97,9 @@ def _methylation(rng: np.random.Generator, setting: Setting) -> tuple[np.ndarray
     z = np.sqrt(r) * rng.normal(size=(n, n_genes))[:, gene_of] + np.sqrt(1 - r) * rng.normal(size=(n, len(gene_of)))
     beta = expit(rng.normal(-0.5, 0.8, len(gene_of)) + z * rng.uniform(0.5, 1.2, len(gene_of)))
     is_flat = rng.random(n_genes) < setting.flat_cpgs
-    flat = expit(-4 + z * rng.uniform(0.02, 0.2, len(gene_of)) + rng.uniform(0, 3, z.shape) * (rng.random(z.shape) < 0.01))
+    flat = expit(
+        -4 + z * rng.uniform(0.02, 0.2, len(gene_of)) + rng.uniform(0, 3, z.shape) * (rng.random(z.shape) < 0.01)
+    )
     return np.where(is_flat[gene_of], flat, beta), gene_of, is_flat
 
 

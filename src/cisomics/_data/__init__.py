@@ -1,7 +1,14 @@
 """The one place that reads an AnnData or MuData, and that knows where results are kept."""
 
 from cisomics._data.choosing import check_named, choose, keep, position
-from cisomics._data.cocoa import best_sets, long_metadata, ranked_scores, wide_metadata
+from cisomics._data.cocoa import (
+    best_sets,
+    long_metadata,
+    ranked_scores,
+    significant_loci,
+    store_covered_loci,
+    wide_metadata,
+)
 from cisomics._data.covariates import (
     as_groups,
     as_names,
@@ -14,7 +21,15 @@ from cisomics._data.covariates import (
     numbers_or_levels,
     strata_codes,
 )
-from cisomics._data.drivers import Cohorts, are_dm_values, check_dm_values, driver_genes, fits_by_cohort, named_cohorts
+from cisomics._data.drivers import (
+    Cohorts,
+    are_dm_values,
+    by_gene,
+    check_dm_values,
+    driver_genes,
+    fits_by_cohort,
+    named_cohorts,
+)
 from cisomics._data.editing import (
     add_modality,
     changeable,
@@ -26,8 +41,20 @@ from cisomics._data.editing import (
     set_values,
     subset,
 )
+from cisomics._data.iprofun import PREDICTOR_KEYS, Effects, find_iprofun
 from cisomics._data.links import GeneSets, feature_links, gene_set_table
-from cisomics._data.methylmix import PREDICTION, Fit, by_state, cohort_layer, find_fit, holds_fit, state_values
+from cisomics._data.methylmix import (
+    DM_VALUES,
+    PREDICTION,
+    Fit,
+    by_state,
+    cohort_layer,
+    find_fit,
+    holds_fit,
+    modality_or_dm_values,
+    names_dm_values,
+    state_values,
+)
 from cisomics._data.modality import (
     Data,
     Mask,
@@ -41,6 +68,7 @@ from cisomics._data.modality import (
     modality,
 )
 from cisomics._data.orders import Orders, explicit_orders
+from cisomics._data.positions import CYTOBANDS, genes_on_arms
 from cisomics._data.profiles import Profiles, numbered_classes, profiles
 from cisomics._data.results import (
     MATCHING,
@@ -48,8 +76,10 @@ from cisomics._data.results import (
     check_key,
     check_key_is_free,
     find_result,
+    has_result,
     is_result,
     read_table,
+    remove_follow_ups,
     savable_columns,
     storable,
     store_result,
@@ -65,24 +95,36 @@ from cisomics._data.samples import (
     samples_by_type,
     shared_samples,
 )
+from cisomics._data.summary_statistics import (
+    STATISTIC_LABELS,
+    STATISTICS,
+    edge_columns,
+    edge_table,
+    named_like,
+    statistics_table,
+)
 from cisomics._data.survival import one_sample_a_patient, outcomes, patients_of, survival_events
 from cisomics._data.targets import MIN_SAMPLES, embedding, loading_table, phenotype_samples, target_table
 from cisomics._data.tracks import are_differences, dm_table, feature_labels, sample_variable, state_names
-from cisomics._data.values import Range, check_assay, check_beta_values, check_shared_genes
+from cisomics._data.values import ABUNDANCES, PREDICTORS, Range, check_assay, check_beta_values, check_shared_genes
 from cisomics._data.variables import Variables, cohorts, find_variables, groups_to_compare, labelled
-from cisomics._data.results import remove_follow_ups
-from cisomics._data.cocoa import store_covered_loci, significant_loci
-from cisomics._data.methylmix import DM_VALUES, modality_or_dm_values, names_dm_values
-from cisomics._data.values import ABUNDANCES, PREDICTORS
 
-__all__ = ["ABUNDANCES", "PREDICTORS", "remove_follow_ups", "store_covered_loci", "significant_loci", "DM_VALUES", "modality_or_dm_values", "names_dm_values", 
+__all__ = [
+    "ABUNDANCES",
+    "CYTOBANDS",
+    "DM_VALUES",
     "MATCHING",
     "MIN_SAMPLES",
     "PREDICTION",
+    "PREDICTORS",
+    "PREDICTOR_KEYS",
     "SAMPLE_TYPE",
     "SAMPLE_TYPES",
+    "STATISTICS",
+    "STATISTIC_LABELS",
     "Cohorts",
     "Data",
+    "Effects",
     "Fit",
     "GeneSets",
     "Labels",
@@ -98,6 +140,7 @@ __all__ = ["ABUNDANCES", "PREDICTORS", "remove_follow_ups", "store_covered_loci"
     "as_groups",
     "as_names",
     "best_sets",
+    "by_gene",
     "by_state",
     "case_and_reference_samples",
     "changeable",
@@ -123,6 +166,8 @@ __all__ = ["ABUNDANCES", "PREDICTORS", "remove_follow_ups", "store_covered_loci"
     "default_samples",
     "dm_table",
     "driver_genes",
+    "edge_columns",
+    "edge_table",
     "editable",
     "embedding",
     "explicit_orders",
@@ -130,12 +175,15 @@ __all__ = ["ABUNDANCES", "PREDICTORS", "remove_follow_ups", "store_covered_loci"
     "feature_links",
     "feature_rows",
     "find_fit",
+    "find_iprofun",
     "find_result",
     "find_variables",
     "fits_by_cohort",
     "for_modality",
     "gene_set_table",
+    "genes_on_arms",
     "groups_to_compare",
+    "has_result",
     "holding_modality",
     "holds_fit",
     "is_result",
@@ -146,7 +194,10 @@ __all__ = ["ABUNDANCES", "PREDICTORS", "remove_follow_ups", "store_covered_loci"
     "long_metadata",
     "mask_by_name",
     "modality",
+    "modality_or_dm_values",
     "named_cohorts",
+    "named_like",
+    "names_dm_values",
     "normalise_sample_types",
     "numbered_classes",
     "numbers_or_groups",
@@ -161,15 +212,19 @@ __all__ = ["ABUNDANCES", "PREDICTORS", "remove_follow_ups", "store_covered_loci"
     "read_table",
     "record_step",
     "recorded_steps",
+    "remove_follow_ups",
     "sample_types",
     "sample_variable",
     "samples_by_type",
     "savable_columns",
     "set_values",
     "shared_samples",
+    "significant_loci",
     "state_names",
     "state_values",
+    "statistics_table",
     "storable",
+    "store_covered_loci",
     "store_result",
     "strata_codes",
     "subset",

@@ -50,14 +50,15 @@ def driver_genes(data: Cohorts, key: str, mod: str | None) -> pd.DataFrame:
             raise ValueError(msg)
         found = {part: fit.drivers for part, fit in fits.items()} or {None: _from_dm_values(modality(own, ""))}
         for part, drivers in found.items():
-            tables[name if part is None else part if name is None else f"{name}: {part}"] = _by_gene(drivers)
+            tables[name if part is None else part if name is None else f"{name}: {part}"] = by_gene(drivers)
     table = pd.concat([own.assign(cohort=name) for name, own in tables.items()], ignore_index=True)
     table = table[["cohort", *_COLUMNS]]
     table.attrs["cohorts"] = list(tables)
     return table
 
 
-def _by_gene(drivers: pd.DataFrame) -> pd.DataFrame:
+def by_gene(drivers: pd.DataFrame) -> pd.DataFrame:
+    """Keep each gene's most prevalent feature. A gene whose features differ in direction is dual."""
     drivers = drivers.reindex(columns=_COLUMNS).dropna(subset="gene")
     drivers = drivers.sort_values(["gene", "prevalence", "feature"], ascending=[True, False, True])
     is_mixed = drivers.groupby("gene")["direction"].transform("nunique") > 1

@@ -135,6 +135,11 @@ def is_result(entry: Any, tool: str) -> bool:
     return isinstance(entry, Mapping) and entry.get("params", {}).get("tool") == tool
 
 
+def has_result(data: Data, tool: str, key: str) -> bool:
+    """Say whether the object, or any of its modalities, has this tool's result."""
+    return any(is_result(holder.uns.get(key), tool) for holder in (data, *getattr(data, "mod", {}).values()))
+
+
 def _warn_if_samples_are_gone(tool: str, used: np.ndarray | Mapping[str, np.ndarray], present: pd.Index) -> None:
     fitted = set().union(*used.values()) if isinstance(used, Mapping) else set(used)
     if gone := fitted.difference(present):

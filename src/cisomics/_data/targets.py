@@ -8,10 +8,10 @@ import pandas as pd
 
 from cisomics._data.covariates import check_finite, numbers_or_groups
 from cisomics._data.methylmix import holds_fit
-from cisomics._data.tracks import feature_values, named_driver
 from cisomics._data.modality import Mask, Modality
 from cisomics._data.mofa import restack_if_needed
 from cisomics._data.samples import default_samples, sample_types
+from cisomics._data.tracks import feature_values, named_driver
 from cisomics._messages import examples, logger, suggest
 
 _COMPONENT_PREFIXES = {"X_pca": "PC", "PCs": "PC", "X_mofa": "Factor", "LFs": "Factor"}

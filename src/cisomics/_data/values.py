@@ -96,7 +96,7 @@ def check_assay(mod: Modality) -> None:
         check_positions_fit([loci], mod.genome(), str(mod).capitalize())
 
 
-def check_shared_genes(mod: Modality, own: pd.Series, others: str, theirs: pd.Series) -> None:
+def check_shared_genes(mod: Modality | str, own: pd.Series, others: str, theirs: pd.Series) -> None:
     """Refuse two lists of genes with nothing in common, or next to nothing where the kind of identifier differs."""
     ours, other = (pd.Series(genes.dropna().unique(), dtype=object) for genes in (own, theirs))
     shared = ours.isin(other).sum()

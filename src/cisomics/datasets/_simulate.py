@@ -9,7 +9,7 @@ from mudata import MuData
 from scipy.special import expit, logit
 
 from cisomics import _data, io
-from cisomics._genome import RegionSets
+from cisomics._genome import COORDINATES, RegionSets, band_table
 from cisomics._messages import check_count
 from cisomics._stats.permutations import resolve_seed
 from cisomics._types import Floats, Seed
@@ -21,6 +21,7 @@ _OUTCOMES = ("rna", "protein", "phospho")
 # The chance that an effect reaches none, one, two or all three of the outcomes, in that order.
 _CNA_REACH, _DRIVER_REACH = (0.2, 0.2, 0.25, 0.35), (0.0, 0.3, 0.4, 0.3)
 _PROMOTERS = {"stable": 0.76, "hyper": 0.09, "hypo": 0.04, "dual": 0.02, "passenger": 0.09}
+_FOLLOW_PURITY = 0.015
 _PLANTED_SETS = {"luminal_enhancers": "subtype=luminal", "basal_enhancers": "subtype=basal", "polycomb_targets": "age"}
 _N_BACKGROUND_SETS, _REGIONS_PER_SET, _MIN_ELEMENTS, _ELEMENTS_PER_GENE = 37, 150, 4000, 6
 
@@ -32,8 +33,9 @@ def simulate(
 
     Tumours have one of three subtypes, and a purity that dilutes their differences. Copy number changes by arm and in
     focal segments, and carries through to none, some or all of a gene's traits. Some promoters gain or lose
-    methylation in a share of the tumours: drivers change expression, passengers do not. Three region sets follow the
-    subtypes or age, among 37 that follow nothing. Proteomics has gaps, and lacks some genes and samples.
+    methylation in a share of the tumours: drivers change expression, passengers do not. A few promoters follow purity,
+    as their genes' traits do, and pass for drivers unless purity is a covariate. Three region sets follow the subtypes
+    or age, among 37 that follow nothing. Proteomics has gaps, and lacks some genes and samples.
 
     Parameters
     ----------
@@ -49,7 +51,8 @@ def simulate(
     Returns
     -------
     A MuData with `methylation`, `cna`, `rna`, `protein` and `phospho`; and region sets on the same made-up genome.
-    `.obs` has `sample_type`, `subtype`, `age`, `sex`, `purity`, `time` (months) and `event`. `.uns["truth"]` has:
+    `.obs` has `sample_type`, `subtype`, `age`, `sex`, `purity`, `time` (months) and `event`. `.uns["cytobands"]` has
+    the arms, and `.uns["truth"]` has:
 
     `cocoa`
         `region_set` and the `target` it follows.
@@ -57,6 +60,9 @@ def simulate(
         For each promoter CpG: `feature`, `gene`, `direction`, `prevalence` and `driver`.
     `iprofun`
         For each `predictor`, `feature`, `gene` and `outcome`, the true `beta`; 0 for no effect.
+    `genes`
+        Each `gene`'s `role`, the first that applies: `methylation cascade`, `methylation driver`, `confounded by
+        purity`, `methylated but silent`, `copy number alone` or `none`.
 
     Examples
     --------
@@ -71,8 +77,9 @@ def simulate(
     generator = np.random.default_rng(resolve_seed(rng))
     clinical, genes = _clinical(generator, n_samples, n_normals), _genes(n_genes)
     cna = _copy_number(generator, clinical, genes)
-    promoters = _promoters(generator, clinical, genes)
-    distal, sets = _distal_elements(generator, clinical, genes)
+    for_flanks, for_purity = generator.spawn(2)
+    promoters = _promoters(generator, for_purity, clinical, genes)
+    distal, sets = _distal_elements(generator, for_flanks, clinical, genes)
     outcomes, effects = _outcomes(generator, clinical, genes, cna, promoters)
 
     var = pd.concat([promoters.cpgs.var, distal.var], ignore_index=True)
@@ -85,12 +92,14 @@ def simulate(
         **outcomes,
     }
     mdata = io.cohort(assays, samples=clinical, genome=_GENOME)
+    mdata.uns[_data.CYTOBANDS] = _data.storable(_arms(genes))
     calls = promoters.truth.assign(feature=var.index[: len(promoters.truth)])
     mdata.uns["truth"] = _data.storable(
         {
             "cocoa": pd.DataFrame({"region_set": list(_PLANTED_SETS), "target": list(_PLANTED_SETS.values())}),
             "methylmix": calls[["feature", "gene", "direction", "prevalence", "driver"]],
             "iprofun": _effect_table(effects, genes, calls),
+            "genes": _roles(effects, genes, promoters),
         }
     )
     return mdata, sets
@@ -108,6 +117,7 @@ class _Promoters:
     truth: pd.DataFrame
     lead: Floats  # samples x genes: each gene's first CpG, the only one that can act
     is_driver: np.ndarray
+    follows_purity: np.ndarray
 
 
 def _assay(values: Floats, samples: pd.Index, var: pd.DataFrame) -> AnnData:
@@ -171,7 +181,9 @@ def _measure(generator: np.random.Generator, means: Floats) -> Floats:
     return generator.beta(70 * means, 70 * (1 - means))
 
 
-def _promoters(generator: np.random.Generator, clinical: pd.DataFrame, genes: pd.DataFrame) -> _Promoters:
+def _promoters(
+    generator: np.random.Generator, own: np.random.Generator, clinical: pd.DataFrame, genes: pd.DataFrame
+) -> _Promoters:
     n, n_genes, purity = len(clinical), len(genes), _purity(clinical)
     kind = _choose(generator, _PROMOTERS, n_genes)
     low, middle, high = (generator.uniform(*bounds, n_genes) for bounds in ((0.05, 0.2), (0.45, 0.55), (0.75, 0.9)))
@@ -182,27 +194,33 @@ def _promoters(generator: np.random.Generator, clinical: pd.DataFrame, genes: pd
     chance, draw = generator.uniform(0.1, 0.25, n_genes) * np.where(favoured, 3, 1), generator.random((n, n_genes))
     state = (draw < chance) * 1.0 - ((kind == "dual") & (draw > 0.8))
     lead = _measure(generator, normal + state * shift * purity)
+    # Some promoters differ between tumour cells and the others in every patient, and so only measure purity.
+    follows_purity = (kind == "stable") & (own.random(n_genes) < _FOLLOW_PURITY)
+    lead[:, follows_purity] = _measure(own, (normal + 0.75 * purity)[:, follows_purity])
 
     others = np.repeat(np.arange(n_genes), generator.integers(0, 3, n_genes))
     gene_of = np.r_[np.arange(n_genes), others]
     flanking = _measure(generator, np.tile(generator.uniform(0.05, 0.3, len(others)), (n, 1)))
     starts = genes["start"].to_numpy()[gene_of] - 60 * pd.Series(gene_of).groupby(gene_of).cumcount().to_numpy()
     var = genes.iloc[gene_of].assign(start=starts, end=starts + 1)
-    direction = pd.Series(kind).replace({"stable": "none", "passenger": "hyper"}).tolist() + ["none"] * len(others)
+    direction = pd.Series(kind).mask(follows_purity, "hyper").replace(
+        {"stable": "none", "passenger": "hyper"}
+    ).tolist() + ["none"] * len(others)
+    is_shifted = ((state * shift != 0) | follows_purity)[purity[:, 0] > 0]
     is_driver = np.isin(kind, ["hyper", "hypo", "dual"])
     truth = pd.DataFrame(
         {
             "gene": var["gene"].to_numpy(),
             "direction": direction,
-            "prevalence": np.pad((state * shift != 0)[purity[:, 0] > 0].mean(axis=0), (0, len(others))),
+            "prevalence": np.pad(is_shifted.mean(axis=0), (0, len(others))),
             "driver": np.pad(is_driver, (0, len(others))),
         }
     )
-    return _Promoters(_CpGs(np.hstack([lead, flanking]), var), truth, lead, is_driver)
+    return _Promoters(_CpGs(np.hstack([lead, flanking]), var), truth, lead, is_driver, follows_purity)
 
 
 def _distal_elements(
-    generator: np.random.Generator, clinical: pd.DataFrame, genes: pd.DataFrame
+    generator: np.random.Generator, own: np.random.Generator, clinical: pd.DataFrame, genes: pd.DataFrame
 ) -> tuple[_CpGs, RegionSets]:
     """Regulatory elements between the genes, of one to three CpGs, and the sets that they make up."""
     n_elements = max(_MIN_ELEMENTS, _ELEMENTS_PER_GENE * len(genes))
@@ -232,7 +250,7 @@ def _distal_elements(
     var = elements.iloc[element_of].assign(start=starts[element_of] + offsets, end=starts[element_of] + offsets + 1)
     values = expit(level[:, element_of] + generator.normal(0, 0.2, (len(purity), len(element_of))))
     sets = RegionSets({name: elements.iloc[np.sort(rows)] for name, rows in members.items()}, genome=_GENOME)
-    flanks = _flanks(generator.spawn(1)[0], elements, overall)
+    flanks = _flanks(own, elements, overall)
     return _CpGs(np.hstack([values, flanks.beta]), pd.concat([var, flanks.var])), sets
 
 
@@ -256,7 +274,7 @@ def _outcomes(
         "methylation": generator.uniform(-4.5, -3, n_genes) * fading * promoters.is_driver,
     }
     effects["methylation"] *= reach < generator.choice(4, n_genes, p=_DRIVER_REACH)
-    background = _purity(clinical) * generator.normal(0, 0.7, n_genes)
+    background = _purity(clinical) * np.where(promoters.follows_purity, -6, generator.normal(0, 0.7, n_genes))
     background += (clinical[["age"]].to_numpy() - 61) * generator.normal(0, 0.004, n_genes)
     shared = generator.normal(0, 0.25, cna.shape)  # biology common to a gene's traits, whatever its DNA does
     noise = np.exp(generator.normal(np.log(0.55), 0.2, n_genes))
@@ -283,6 +301,31 @@ def _outcomes(
             var = var.set_axis(pd.Index((var["gene"] + "-S" + residue.astype(str)).to_numpy()))
         assays[name] = _assay(values, clinical.index[rows], var)
     return assays, effects
+
+
+def _arms(genes: pd.DataFrame) -> pd.DataFrame:
+    """Give each chromosome two bands, which meet where `_copy_number` has its arms meet."""
+    per_chromosome = -(-len(genes) // _N_CHROMOSOMES)
+    middle, end = ((count + 1) * _GENE_SPACING for count in (-(-per_chromosome // 2), per_chromosome))
+    rows = [
+        (name, *arm, "gneg")
+        for name in genes["chromosome"].unique()
+        for arm in ((0, middle, "p1"), (middle, end, "q1"))
+    ]
+    return band_table(pd.DataFrame(rows, columns=[*COORDINATES, "band", "stain"]), _GENOME)
+
+
+def _roles(effects: dict[str, Floats], genes: pd.DataFrame, promoters: _Promoters) -> pd.DataFrame:
+    roles = {
+        "methylation cascade": effects["methylation"].all(axis=0),
+        "methylation driver": promoters.is_driver,
+        "confounded by purity": promoters.follows_purity,
+        "methylated but silent": promoters.truth["direction"].to_numpy()[: len(genes)] != "none",
+        "copy number alone": effects["cna"].any(axis=0),
+    }
+    return pd.DataFrame(
+        {"gene": genes["gene"].to_numpy(), "role": np.select(list(roles.values()), list(roles), "none").astype(object)}
+    )
 
 
 def _effect_table(effects: dict[str, Floats], genes: pd.DataFrame, cpgs: pd.DataFrame) -> pd.DataFrame:

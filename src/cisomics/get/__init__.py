@@ -15,7 +15,24 @@ from cisomics.get._consensus import (
 )
 from cisomics.get._drivers import differential_methylation, methylmix_genes, methylmix_recurrence, methylmix_targets
 from cisomics.get._enrichment import enrichment, enrichment_combined
-from cisomics.get._iprofun import iprofun, iprofun_patterns
+from cisomics.get._evidence import gene_evidence
+from cisomics.get._iprofun import (
+    iprofun,
+    iprofun_cascade,
+    iprofun_patterns,
+    iprofun_predictors,
+    iprofun_separate,
+    iprofun_values,
+)
+from cisomics.get._iprofun_follow_ups import (
+    iprofun_arms,
+    iprofun_genome,
+    iprofun_hotspots,
+    iprofun_hubs,
+    iprofun_power,
+    iprofun_sensitivity,
+    iprofun_subtypes,
+)
 from cisomics.get._methylmix import (
     dm_values,
     methylmix,
@@ -51,8 +68,20 @@ __all__ = [
     "dm_values",
     "enrichment",
     "enrichment_combined",
+    "gene_evidence",
     "iprofun",
+    "iprofun_arms",
+    "iprofun_cascade",
+    "iprofun_genome",
+    "iprofun_hotspots",
+    "iprofun_hubs",
     "iprofun_patterns",
+    "iprofun_power",
+    "iprofun_predictors",
+    "iprofun_sensitivity",
+    "iprofun_separate",
+    "iprofun_subtypes",
+    "iprofun_values",
     "methylmix",
     "methylmix_genes",
     "methylmix_model",

@@ -10,6 +10,7 @@ from cisomics.io._manifest import read_manifest
 from cisomics.io._matrix import read_matrix
 from cisomics.io._regions import read_region_sets
 from cisomics.io._samples import read_samples
+from cisomics.io._statistics import read_network, read_statistics
 
 __all__ = [
     "cohort",
@@ -22,6 +23,8 @@ __all__ = [
     "read_gtf",
     "read_manifest",
     "read_matrix",
+    "read_network",
     "read_region_sets",
     "read_samples",
+    "read_statistics",
 ]

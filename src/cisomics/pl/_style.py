@@ -65,6 +65,11 @@ def name(text: object, limit: int = LONGEST_NAME) -> str:
     return short([text], limit)[0]
 
 
+def outcome_list(joined: object) -> str:
+    """Spell iProFun's `rna+protein` for a reader."""
+    return ", ".join(short(str(joined).split("+"), 14))
+
+
 def heading(text: object, width: int = LONGEST_NAME) -> str:
     """Spread a long name over two lines."""
     return "\n".join(wrap(name(text, 2 * width), width))

@@ -9,6 +9,10 @@ from cisomics.tl._consensus import consensus_cluster
 from cisomics.tl._differential import differential_methylation
 from cisomics.tl._enrichment import enrichment
 from cisomics.tl._iprofun import iprofun
+from cisomics.tl._iprofun_cascade import iprofun_hubs, iprofun_subtypes
+from cisomics.tl._iprofun_checks import iprofun_power, iprofun_sensitivity
+from cisomics.tl._iprofun_from_stats import iprofun_from_stats
+from cisomics.tl._iprofun_genome import iprofun_arms, iprofun_hotspots
 from cisomics.tl._methylmix import methylmix
 from cisomics.tl._methylmix_predict import methylmix_predict
 from cisomics.tl._methylmix_targets import methylmix_targets
@@ -30,6 +34,13 @@ __all__ = [
     "differential_methylation",
     "enrichment",
     "iprofun",
+    "iprofun_arms",
+    "iprofun_from_stats",
+    "iprofun_hotspots",
+    "iprofun_hubs",
+    "iprofun_power",
+    "iprofun_sensitivity",
+    "iprofun_subtypes",
     "methylmix",
     "methylmix_predict",
     "methylmix_targets",

@@ -221,7 +221,11 @@ def cocoa(
     }
     tables = {"target_values": table.to_numpy(np.float64), "metadata": _data.long_metadata(sets.metadata)}
     significant = scores.loc[scores["significant"], "region_set"].unique()
-    covered = covered_loci(signal.loci(), features, [sets.intervals(name) for name in significant]) if len(significant) else None
+    covered = (
+        covered_loci(signal.loci(), features, [sets.intervals(name) for name in significant])
+        if len(significant)
+        else None
+    )
     signal.adata.varm[key_added] = aligned
     _data.store_result(signal.adata, key_added, tool="cocoa", params=params, scores=scores, null_scores=null, **tables)
     _data.remove_follow_ups(signal.adata, key_added, "cocoa")

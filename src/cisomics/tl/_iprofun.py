@@ -73,8 +73,8 @@ def iprofun(
         Shuffles of each outcome, up to 100,000. With 0 there is no eFDR, and `fdr` assumes normal noise.
     permutations
         For each outcome, sample orders to use in place of drawn ones: a row each, of names or of positions among
-        the samples used; or a table indexed by sample, with a column of names each. `fdr` needs orders that move a sample alike
-        in all outcomes, so with these it is computed only if `max_fdr` is given.
+        the samples used; or a table indexed by sample, with a column of names each. `fdr` needs orders that move a
+        sample alike in all outcomes, so with these it is computed only if `max_fdr` is given.
     direction
         The signs that a predictor's significant effects must have, or it loses them all: `"positive"` (the default
         for `cna`), `"negative"`, `"consistent"` (all alike, the default otherwise) or `"none"`. May be a mapping.
@@ -194,7 +194,10 @@ def _modalities(
         causes = [name for name in _data.PREDICTORS if name in mdata.mod and name not in effects]
     if outcomes is None:
         effects = [name for name in _data.ABUNDANCES if name in mdata.mod and name not in causes]
-    found = [_data.modality_or_dm_values(mdata, name) for name in causes], [_data.modality(mdata, name) for name in effects]
+    found = (
+        [_data.modality_or_dm_values(mdata, name) for name in causes],
+        [_data.modality(mdata, name) for name in effects],
+    )
     if not causes or not 1 <= len(effects) <= MAX_OUTCOMES or set(causes) & set(effects):
         msg = (
             f"iProFun needs at least one predictor and 1 to {MAX_OUTCOMES} other modalities as outcomes. It has "

@@ -30,7 +30,8 @@ def calling_settings(
     check_choice("rule", rule, get_args(stats.Rule))
     limits = {**limits, "max_fdr": _MAX_FDR[flavor] if max_fdr is None else max_fdr}
     check_fractions(**limits)
-    return stats.Settings(rule=rule, seed=resolve_seed(rng), **others | limits)
+    others |= limits
+    return stats.Settings(rule=rule, seed=resolve_seed(rng), **others)
 
 
 @dataclass(frozen=True)

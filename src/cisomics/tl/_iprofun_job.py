@@ -6,7 +6,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from mudata import MuData
 
 from cisomics import _data
 from cisomics._blocks import Matrix
@@ -34,9 +33,8 @@ class Job:
     calling: Calling
 
     @classmethod
-    def stored(cls, mdata: MuData, key: str) -> Self:
+    def stored(cls, result: _data.Effects) -> Self:
         """Describe an earlier run again. Explicit permutations give way to as many drawn ones."""
-        result = _data.find_iprofun(mdata, key)
         params = result.params
         if "features" not in params:
             msg = (
@@ -76,7 +74,9 @@ class Job:
         ]
         links, design, traits = self._regressions(inputs.link_predictors(self.predictors, pairs, measured), measured)
         settings = self.calling.settings
-        fitted = [stats.regress_trait(design, own, None, settings.site_choice, self.shuffle, n_jobs=n_jobs) for own in traits]
+        fitted = [
+            stats.regress_trait(design, own, None, settings.site_choice, self.shuffle, n_jobs=n_jobs) for own in traits
+        ]
         fits = Fits.stacked(own.fits.row(0) for own in fitted)
         chosen = np.where(np.isnan(fits.beta), -1, fits.site).astype(np.int64)
         tables, params = self.calling.run(
@@ -84,7 +84,12 @@ class Job:
             links,
             stats.permuted(design, traits, settings, self.shuffle, n_jobs=n_jobs) if len(traits[0].orders) else None,
             n_jobs=n_jobs,
-            sites=np.array([np.array([*own.sites["feature"], None], object)[rows] for own, rows in zip(measured, chosen, strict=True)]),
+            sites=np.array(
+                [
+                    np.array([*own.sites["feature"], None], object)[rows]
+                    for own, rows in zip(measured, chosen, strict=True)
+                ]
+            ),
             reasons=np.array([skip_reasons(design, *own) for own in zip(traits, fitted, strict=True)]),
         )
         masked = [mod for mod in (*self.predictors, *self.outcomes) if mod.name in self.feature_masks]
@@ -94,7 +99,9 @@ class Job:
             "drop_cna_placeholders": self.drop_cna_placeholders,
             "explicit_permutations": self.permutations is not None,
             "samples": {outcome.mod.name: outcome.samples for outcome in measured},
-            "features": {mod.name: mod.adata.var_names[mod.feature_mask(self.feature_masks[mod.name])] for mod in masked},
+            "features": {
+                mod.name: mod.adata.var_names[mod.feature_mask(self.feature_masks[mod.name])] for mod in masked
+            },
         }
 
     def _regressions(
@@ -123,4 +130,6 @@ class Job:
 
     def _values(self, mod: _data.Modality, samples: pd.Index) -> Matrix:
         matrix = mod.matrix(samples, self.layers.get(mod.name)).in_memory()
-        return inputs.without_placeholders(matrix, samples) if self.drop_cna_placeholders and mod.name == "cna" else matrix
+        return (
+            inputs.without_placeholders(matrix, samples) if self.drop_cna_placeholders and mod.name == "cna" else matrix
+        )

@@ -11,7 +11,11 @@ from cisomics._stats.skipping import first_reason
 
 
 def result_tables(
-    results: stats.Results, links: pd.DataFrame, predictors: Sequence[str], outcomes: Sequence[str], **labels: np.ndarray
+    results: stats.Results,
+    links: pd.DataFrame,
+    predictors: Sequence[str],
+    outcomes: Sequence[str],
+    **labels: np.ndarray,
 ) -> dict[str, pd.DataFrame]:
     """Make what is stored. `labels` are outcomes x predictors of the `sites` chosen and the `reasons` for skipping."""
     links = links.sort_values(["kind", "gene", "feature"], kind="stable", ignore_index=True)
@@ -99,7 +103,9 @@ def _model_table(results: stats.Results, predictors: Sequence[str], outcomes: Se
     return pd.DataFrame(rows, columns=[*names, "cutoff"])
 
 
-def _posterior_table(results: stats.Results, links: pd.DataFrame, predictors: Sequence[str], n_traits: int) -> pd.DataFrame:
+def _posterior_table(
+    results: stats.Results, links: pd.DataFrame, predictors: Sequence[str], n_traits: int
+) -> pd.DataFrame:
     """Return the posterior of each pattern, a row per predictor feature and gene."""
     names = pattern_names(n_traits)
     values = np.full((results.columns["beta"].shape[1], len(names)), np.nan)

@@ -2,16 +2,17 @@
 
 from cisomics._stats.iprofun.analysis import Results, analyse
 from cisomics._stats.iprofun.design import Design, Regressions, Trait, regress_trait
+from cisomics._stats.iprofun.mixture import Mixture
 from cisomics._stats.iprofun.nulls import Null, permuted
 from cisomics._stats.iprofun.patterns import pattern_matrix
 from cisomics._stats.iprofun.settings import Direction, Kind, Method, Rule, Settings, Shuffle
-from cisomics._stats.iprofun.mixture import Mixture
 
-__all__ = ["Mixture", 
+__all__ = [
     "Design",
     "Direction",
     "Kind",
     "Method",
+    "Mixture",
     "Null",
     "Regressions",
     "Results",

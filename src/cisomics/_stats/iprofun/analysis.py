@@ -33,7 +33,7 @@ def analyse(
     n_jobs: int,
 ) -> Results:
     """Analyse traits x predictors of fits. `types` says which of the `kinds` each predictor is."""
-    members = [np.flatnonzero(types == kind) for kind in range(len(kinds))]
+    members: list[Ints] = [np.flatnonzero(types == kind) for kind in range(len(kinds))]
     families = [Family(fits.take(own), kind, proportions, settings) for own, kind in zip(members, kinds, strict=True)]
     null = permuted or nulls.drawn(fits, pvalues_of(fits, settings), settings.seed)
 

@@ -57,7 +57,9 @@ class Family:
         if self.mixture:
             moderated = [moderate(null.row(index), self._proportions[index], settings) for index in indices]
         for index in indices if is_permutation else ():
-            counts["separate efdr", index] = self._kept["separate"][index].count(scores["separate"][index, self._is_kept])
+            counts["separate efdr", index] = self._kept["separate"][index].count(
+                scores["separate"][index, self._is_kept]
+            )
             if self.mixture:
                 refitted = self.mixture.refitted(index, moderated[index], settings)[self._is_kept]
                 counts["joint efdr", index] = self._kept["joint"][index].count(refitted)
@@ -106,10 +108,17 @@ class Family:
             "separate_significant": self._called(passes["separate"], fdr["separate"])[0],
         }
 
-    def _rates(self, cutoffs: dict[str, list[Cutoffs]], name: str, rate: str, counts: Counts, n_sets: Sequence[int], extra: int) -> Floats:
+    def _rates(
+        self, cutoffs: dict[str, list[Cutoffs]], name: str, rate: str, counts: Counts, n_sets: Sequence[int], extra: int
+    ) -> Floats:
         if (f"{name} {rate}", 0) not in counts:
             return np.full(self.pvalues.shape, np.nan)
-        rates = np.array([own.rates((counts[f"{name} {rate}", index] + extra) / (n_sets[index] + extra)) for index, own in enumerate(cutoffs[name])])
+        rates = np.array(
+            [
+                own.rates((counts[f"{name} {rate}", index] + extra) / (n_sets[index] + extra))
+                for index, own in enumerate(cutoffs[name])
+            ]
+        )
         return np.where(self._is_tested & np.isnan(rates), 1, rates)  # its direction rules it out
 
     def _passes_jointly(self, efdr: Floats, counts: Counts, n_sets: Sequence[int]) -> Bools:
@@ -117,9 +126,15 @@ class Family:
         self.posterior_cutoffs[:] = settings.min_posterior
         for index, own in enumerate(marginals if ("grid", 0) in counts else ()):
             is_low = counts["grid", index] / n_sets[index] < settings.max_efdr * self._grid.count(own[self._is_kept])
-            self.posterior_cutoffs[index] = next(iter(calls.paper_grid(settings.min_posterior)[is_low].round(6)), np.nan)
+            self.posterior_cutoffs[index] = next(
+                iter(calls.paper_grid(settings.min_posterior)[is_low].round(6)), np.nan
+            )
         passes = marginals > self.posterior_cutoffs[:, None]
-        return passes & (efdr < settings.max_efdr) if settings.rule == "package" and ("joint efdr", 0) in counts else passes
+        return (
+            passes & (efdr < settings.max_efdr)
+            if settings.rule == "package" and ("joint efdr", 0) in counts
+            else passes
+        )
 
     def _called(self, passes: Bools, fdr: Floats) -> tuple[Bools, Bools]:
         direction_ok = self._is_kept & calls.keeps_direction(self.fits.beta, passes, self.kind.direction)

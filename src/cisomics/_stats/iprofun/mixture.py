@@ -47,7 +47,7 @@ class Mixture:
         null = np.array([own.log_ratio(real.effect_variance) for own, real in zip(shuffled, self.traits, strict=True)])
         others = np.where(patterns[drawn].T, self.log_ratios, null)
         # An observed predictor has added up to its own weight to the share of its pattern, so each of these does too.
-        shares = self.patterns.shares + 1 / max(1, np.count_nonzero(~np.isnan(self.patterns.posterior[0])))
+        shares = self.patterns.shares + 1 / np.isfinite(self.patterns.posterior[0]).sum().clip(1)
         return special.expit(prior_log_odds(others, shares) + null)
 
 

@@ -31,7 +31,7 @@ class Settings:
 
 @dataclass(frozen=True)
 class Kind:
-    """How one type of predictor is treated. A mixture may be fitted for its posteriors even if `method` is not joint."""
+    """How one type of predictor is treated. It may have a mixture, for the posteriors, without joint calls."""
 
     direction: Direction
     method: Method

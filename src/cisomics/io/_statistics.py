@@ -1,0 +1,96 @@
+"""Regression statistics, and networks of genes."""
+
+import pandas as pd
+import pyarrow as pa
+
+from cisomics import _data
+from cisomics._messages import examples
+from cisomics.io._cells import is_number, label_column, number_column
+from cisomics.io._open import open_table
+from cisomics.io._source import Dialect, FilePath
+from cisomics.io._table import Rows
+
+
+def read_statistics(
+    path: FilePath,
+    *,
+    encoding: str = "utf-8",
+    sep: str | None = None,
+    decimal: str | None = None,
+    sheet: str | None = None,
+) -> pd.DataFrame:
+    """Read a table of regression statistics, for :func:`cisomics.tl.iprofun_from_stats`.
+
+    Parameters
+    ----------
+    path, encoding, sep, decimal, sheet
+        As for :func:`read_matrix`.
+
+    Returns
+    -------
+    The columns that the tool knows, as the file names them.
+    """
+    table = open_table(path, Dialect(encoding, sep, decimal, sheet))
+    line, names = table.header()
+    labels, numbers = (
+        _data.named_like(names, "|".join(own.values())) for own in (_data.STATISTIC_LABELS, _data.STATISTICS)
+    )
+    if not labels or not numbers:
+        msg = f"{table.path}, line {line}: the header has {examples(names, 8)}, where `gene`, `beta` and others belong."
+        raise ValueError(msg)
+    parsed = table.read(
+        Rows(line, len(names)), dict.fromkeys(labels, pa.string()) | dict.fromkeys(numbers, pa.float64())
+    )
+    places = sorted(labels + numbers)
+    columns = {place: (label_column if place in labels else number_column)(parsed, place) for place in places}
+    return pd.DataFrame(columns).set_axis([names[place] for place in places], axis=1)
+
+
+def read_network(
+    path: FilePath,
+    *,
+    encoding: str = "utf-8",
+    sep: str | None = None,
+    decimal: str | None = None,
+    sheet: str | None = None,
+) -> pd.DataFrame:
+    """Read a list of edges between genes, for :func:`cisomics.tl.iprofun_hubs`.
+
+    STRING's and BioGRID's exports are known by their headers, as are columns such as `gene1` and `gene2`, or `source`
+    and `target`. Any other file has two genes a line and perhaps a score; a `.sif` file has a relation between them.
+
+    Parameters
+    ----------
+    path, encoding, sep, decimal, sheet
+        As for :func:`read_matrix`.
+
+    Returns
+    -------
+    `gene1`, `gene2` and, if the file has one, `score`.
+    """
+    table = open_table(path, Dialect(encoding, sep, decimal, sheet))
+    line, names = table.header()
+    if (columns := _data.edge_columns(names)) is None:
+        first, below = table.first_column(line), table.below(line)
+        is_numeric = [
+            any(is_number(cell, table.decimal) for _, row in below for cell in row[i : i + 1])
+            for i in range(first, len(names))
+        ]
+        if ".sif" in map(str.lower, table.path.suffixes) and len(is_numeric) == 3:
+            columns = [first, first + 2]
+        elif is_numeric[2:] in ([], [True]):
+            columns = list(range(first, len(names)))
+        else:
+            msg = (
+                f"{table.path}, line {line}: it is not clear which of {examples(names, 8)} are the two genes. "
+                "Name those columns `gene1` and `gene2`."
+            )
+            raise ValueError(msg)
+        # Unless words stand over the scores, the first line is an edge. If it is a header, its names match no gene.
+        line -= len(columns) == 2 or is_number(names[columns[2]], table.decimal)
+    types = dict(zip(columns, (pa.string(), pa.string(), pa.float64()), strict=False))
+    parsed = table.read(Rows(line, len(names)), types)
+    readers = {"gene1": label_column, "gene2": label_column, "score": number_column}
+    return pd.DataFrame(
+        {name: read(parsed, place) for (name, read), place in zip(readers.items(), columns, strict=False)}
+    )
