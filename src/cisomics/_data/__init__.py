@@ -106,7 +106,15 @@ from cisomics._data.summary_statistics import (
 from cisomics._data.survival import one_sample_a_patient, outcomes, patients_of, survival_events
 from cisomics._data.targets import MIN_SAMPLES, embedding, loading_table, phenotype_samples, target_table
 from cisomics._data.tracks import are_differences, dm_table, feature_labels, sample_variable, state_names
-from cisomics._data.values import ABUNDANCES, PREDICTORS, Range, check_assay, check_beta_values, check_shared_genes
+from cisomics._data.values import (
+    ABUNDANCES,
+    PREDICTORS,
+    Range,
+    check_assay,
+    check_beta_values,
+    check_shared_genes,
+    cna_placeholders,
+)
 from cisomics._data.variables import Variables, cohorts, find_variables, groups_to_compare, labelled
 
 __all__ = [
@@ -157,6 +165,7 @@ __all__ = [
     "check_unique_features",
     "check_unique_samples",
     "choose",
+    "cna_placeholders",
     "coded_terms",
     "cohort_layer",
     "cohorts",

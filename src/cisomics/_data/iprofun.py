@@ -12,6 +12,7 @@ from cisomics._data.choosing import check_named
 from cisomics._data.methylmix import modality_or_dm_values
 from cisomics._data.modality import Data, Modality
 from cisomics._data.results import find_result, read_table, store_result
+from cisomics._data.values import cna_placeholders
 
 PREDICTOR_KEYS = ["gene", "predictor", "feature"]
 _SINCE_0_5 = ("fdr", "separate_efdr", "separate_fdr")
@@ -149,7 +150,10 @@ class Effects:
             columns = first.reindex(measurements["feature"]).where(is_own).fillna(-1).to_numpy(np.int64)
             rows = samples.isin(mod.samples)
             matrix = mod.matrix(samples[rows], self.layer(name)).select(columns=columns[columns >= 0])
-            values[np.ix_(rows, columns >= 0)] = matrix.read()
+            own = matrix.read()
+            if name == "cna" and self.params.get("drop_cna_placeholders"):
+                own[cna_placeholders(own)] = np.nan
+            values[np.ix_(rows, columns >= 0)] = own
         return pd.DataFrame(np.where(np.isinf(values), np.nan, values), samples)
 
 

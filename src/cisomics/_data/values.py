@@ -10,11 +10,13 @@ from cisomics._blocks import Matrix, count_workers
 from cisomics._data.modality import Modality
 from cisomics._genome import ENSEMBL_GENE, PROBE_ID, Intervals, check_positions_fit, coordinate_columns
 from cisomics._messages import examples, warn
-from cisomics._types import Floats
+from cisomics._types import Bools, Floats
 
 PREDICTORS, ABUNDANCES = ("cna", "methylation", "mutation"), ("rna", "protein", "phospho")
 _MOST_ON_A_LOG_SCALE = 100
 _ID_KINDS = {"Ensembl IDs": ENSEMBL_GENE, "Entrez IDs": r"\d+$", "probe IDs": PROBE_ID + "$"}
+# A thousandth of the normal copy number is no measurement. The second bound spares tables in other units.
+_LOWEST_LOG_RATIO, _TIMES_LARGE_CHANGE = -10, 20
 _NEAR_ZERO = 0.05
 _ADVICE = {
     "centered": 'They look like beta values shifted by 0.5: add 0.5, with `cisomics.pp.to_beta(data, "centered")`.',
@@ -81,6 +83,13 @@ def check_beta_values(matrix: Matrix, mod: Modality, *, n_jobs: int) -> None:
     """Refuse values outside [0, 1], naming the scale they seem to be on."""
     if (found := Range.of(matrix, n_jobs=n_jobs)).methylation_scale != "beta":
         raise ValueError(found.why_not_beta(mod))
+
+
+def cna_placeholders(values: Floats) -> Bools:
+    """Mark the impossibly low log ratios that copy-number callers write for the log of zero coverage."""
+    if (impossible := values < _LOWEST_LOG_RATIO).any():
+        impossible &= values < -_TIMES_LARGE_CHANGE * np.quantile(np.abs(values[np.isfinite(values)]), 0.9)
+    return impossible
 
 
 def check_assay(mod: Modality) -> None:

@@ -47,6 +47,8 @@ def gene_evidence(mdata: _data.Data, *, keys: Mapping[str, str] | None = None) -
         COCOA's significant sets, for any target, that cover one of the gene's loci; joined by `;`.
     `survival`, `hazard_ratio`, `survival_padj`, `survival_feature`
         `"worse"` or `"better"` with higher values if q < 0.05, for the gene's feature with the smallest p-value.
+    `methylation_rna_beta`, ...
+        The effects of those features.
 
     `.attrs` has the `tools` whose results were used, and iProFun's `predictors` and `outcomes`.
 
@@ -83,6 +85,7 @@ def gene_evidence(mdata: _data.Data, *, keys: Mapping[str, str] | None = None) -
         kinds |= {f"{name}_{outcome}": str for outcome in outcomes} | {f"{name}_reach": float}
     kinds |= {"n_region_sets": float, "region_sets": object, "survival": str, "hazard_ratio": float}
     kinds |= {"survival_padj": float, "survival_feature": object, "weakest": float}
+    kinds |= {f"{name}_{outcome}_beta": float for name in predictors for outcome in outcomes}
     table = pd.concat(parts, axis=1).reindex(columns=list(kinds)).sort_index()
     table = table.astype({name: object if kind is str else kind for name, kind in kinds.items()})
     table = table.assign(
@@ -122,7 +125,9 @@ def _effects(data: _data.Data, key: str) -> pd.DataFrame:
     best = best.sort_values(["significant", "pvalue"], ascending=[False, True])
     best = best.drop_duplicates(["gene", "predictor", "outcome"]).set_index("gene")
     columns = {
-        f"{predictor}_{outcome}": own["call"] for (predictor, outcome), own in best.groupby(["predictor", "outcome"])
+        f"{predictor}_{outcome}{suffix}": own[name]
+        for (predictor, outcome), own in best.groupby(["predictor", "outcome"])
+        for suffix, name in (("", "call"), ("_beta", "beta"))
     }
     columns |= {f"{name}_reach": own.groupby("gene")["significant"].sum() for name, own in best.groupby("predictor")}
     columns["weakest"] = best[best["significant"]].groupby("gene")["pvalue"].max()

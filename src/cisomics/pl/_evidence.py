@@ -13,17 +13,16 @@ from cisomics.pl import _style
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_KEYS = {
-    "Positive, hyper, or worse survival": _style.VERMILION,
-    "Negative, hypo, or better survival": _style.BLUE,
-    "Dual": _style.PURPLE,
-    "Yes": _style.GREEN,
-    "In the wrong direction": _style.YELLOW,
-    "Tested, and none shown": "#D5D5D5",
-    "Not tested": "#FFFFFF",
+_KINDS = {
+    _style.VERMILION: ("hyper", "positive", "worse"),
+    _style.BLUE: ("hypo", "negative", "better"),
+    _style.PURPLE: ("dual",),
+    _style.GREEN: ("found",),
+    _style.YELLOW: ("wrong direction",),
+    "#D5D5D5": ("none", "no effect"),
+    "#FFFFFF": ("not tested",),
 }
-_CODES = {"positive": 0, "hyper": 0, "worse": 0, "negative": 1, "hypo": 1, "better": 1, "dual": 2, "yes": 3}
-_CODES |= {"wrong direction": 4, "none": 5, "no effect": 5, "not tested": 6}
+_CODES = {kind: code for code, kinds in enumerate(_KINDS.values()) for kind in kinds}
 _ROW_INCHES, _COLUMN_INCHES = 0.24, 0.68
 
 
@@ -50,7 +49,7 @@ def gene_evidence(
 
     Returns
     -------
-    The axes. Cells give the prevalence, the sign of an effect, the number of region sets and the hazard ratio. A column
+    The axes. Cells give the prevalence, the effect for a unit, the number of region sets and the hazard ratio. A column
     in which no gene of the cohort was tested is left out.
     """
     from matplotlib.colors import ListedColormap, Normalize
@@ -60,7 +59,7 @@ def gene_evidence(
     table = get.gene_evidence(mdata, keys=keys)
     names = table.index[:n_genes] if genes is None else pd.Index(_data.check_named("gene", genes, table.index))
     check_count("the number of genes", len(names), 1, _style.MOST_ROWS)
-    columns = {name: own for name, own in _columns(table).items() if (own[0] != "not tested").any()}
+    columns = {name: own for name, own in _columns(table, names).items() if (own[0] != "not tested").any()}
     if not columns:
         msg = "The results test no gene, so there is nothing to plot. Features need their genes in `.var['gene']`."
         raise ValueError(msg)
@@ -75,8 +74,8 @@ def gene_evidence(
         ax,
         codes,
         np.where(codes == _CODES["not tested"], "·", texts),
-        ListedColormap(list(_KEYS.values())),
-        Normalize(-0.5, len(_KEYS) - 0.5),
+        ListedColormap(list(_KINDS)),
+        Normalize(-0.5, len(_KINDS) - 0.5),
     )
     ax.set_yticks(range(len(rows)), rows, parse_math=False)
     ax.set_xticks(range(len(labels)), _style.short(labels, 9), size="small", parse_math=False)
@@ -99,25 +98,22 @@ def gene_evidence(
             parse_math=False,
             **above,
         )
-    shown = [(name, color) for code, (name, color) in enumerate(_KEYS.items()) if code in codes]
+    shown = {kind for kinds, _ in columns.values() for kind in kinds[names]}
+    captions = {color: ", ".join(kind for kind in kinds if kind in shown) for color, kinds in _KINDS.items()}
     _style.legend(
-        ax,
-        [
-            Patch(fc=color, ec="0.7", lw=0.5, label=f"{name} (·)" if name == "Not tested" else name)
-            for name, color in shown
-        ],
+        ax, [Patch(fc=color, ec="0.7", lw=0.5, label=text.capitalize()) for color, text in captions.items() if text]
     )
     return ax
 
 
-def _columns(table: pd.DataFrame) -> dict[tuple[str, str], tuple[pd.Series, pd.Series]]:
-    """Give each group's columns their cells' kinds and texts."""
+def _columns(table: pd.DataFrame, names: pd.Index) -> dict[tuple[str, str], tuple[pd.Series, pd.Series]]:
+    """Give each group's columns the kinds of all genes, and the texts of those named."""
 
     def found(counts: pd.Series) -> pd.Series:
-        return counts.astype(float).clip(upper=1).map({1: "yes", 0: "none"}).astype(object).fillna("not tested")
+        return counts.astype(float).clip(upper=1).map({1: "found", 0: "none"}).astype(object).fillna("not tested")
 
     def written(numbers: pd.Series, form: str) -> pd.Series:
-        return numbers.where(numbers > 0).map(form.format, na_action="ignore").astype(object).where(numbers > 0, "")
+        return numbers[names].map(lambda number: form.format(number) if abs(number) > 0 else "")
 
     columns = {
         ("MethylMix", "state"): (table["methylation_state"], written(table["prevalence"], "{:.0%}")),
@@ -125,11 +121,8 @@ def _columns(table: pd.DataFrame) -> dict[tuple[str, str], tuple[pd.Series, pd.S
     }
     for predictor in table.attrs["predictors"]:
         for outcome in table.attrs["outcomes"]:
-            calls = table[f"{predictor}_{outcome}"]
-            columns[f"{predictor} →", outcome] = (
-                calls,
-                calls.map(lambda call: {"positive": "+", "negative": "\N{MINUS SIGN}"}.get(call, "")),
-            )
+            calls, betas = table[f"{predictor}_{outcome}"], table[f"{predictor}_{outcome}_beta"]
+            columns[f"{predictor} →", outcome] = calls, written(betas.where(calls != "no effect"), "{:+.2g}")
     columns["COCOA", "sets"] = found(table["n_region_sets"]), written(table["n_region_sets"], "{:.0f}")
     columns["Survival", "HR"] = table["survival"], written(table["hazard_ratio"], "{:.2g}")
     return columns

@@ -64,11 +64,7 @@ def iprofun_genome(
     widths = (hotspots["end"] - hotspots["start"]).clip(lower=edges[1])
     ax.barh(0.22, widths, 0.36, starts, color=np.where(is_clear, _style.VERMILION, _style.GREY).tolist())
     _name_hotspots(ax, hotspots.assign(middle=(starts + widths / 2) / edges[-1]))
-    names = [
-        name if length > 0.008 * len(name) * edges[-1] or place % 2 == 0 else ""
-        for place, (name, length) in enumerate(zip(lengths.index.str.removeprefix("chr"), lengths, strict=True))
-    ]
-    ax.set_xticks(origins + lengths / 2, names, size="small", parse_math=False)
+    _name_chromosomes(ax, (origins + lengths / 2).rename(lambda name: name.removeprefix("chr")), edges[-1])
     ax.set_yticks(range(len(rows)), rows, parse_math=False)
     ax.set(xlim=(0, edges[-1]), ylim=(len(rows) - 0.5, -0.5))
     ax.tick_params(length=0)
@@ -79,6 +75,17 @@ def iprofun_genome(
     _style.legend(ax, keys, loc="lower right", bbox_to_anchor=(1, 1), ncols=2, borderaxespad=0)
     _style.label(ax, "Called genes along the genome", "Chromosome")
     return ax
+
+
+def _name_chromosomes(ax: "Axes", middles: pd.Series, length: float) -> None:
+    """Name each that leaves a gap after the one before."""
+    named, reach = [], -np.inf
+    for name, middle in middles.items():
+        half = (len(str(name)) + 0.8) * _style.CHARACTER / 2 * length / _WIDTH
+        if middle - half > reach:
+            named.append(name)
+            reach = middle + half
+    ax.set_xticks(middles[named], named, size="small", parse_math=False)
 
 
 def _name_hotspots(ax: "Axes", hotspots: pd.DataFrame) -> None:
@@ -131,9 +138,7 @@ def iprofun_arms(mdata: _data.Data, *, key: str = "iprofun_arms", ax: "Axes | No
         0.7,
         color=np.where(arms["padj"] < _style.ALPHA, _style.VERMILION, _style.BLUE).tolist(),
     )
-    dots = ax.scatter(
-        places, plain, 22, "none", edgecolors="0.2", lw=0.8, zorder=3, label="Plain test (too small)", clip_on=False
-    )
+    dots = ax.scatter(places, plain, 22, "none", edgecolors="0.2", lw=0.8, zorder=3, label="Plain test", clip_on=False)
     line = ax.axhline(-np.log10(_style.ALPHA), color=_style.GREY, lw=0.8, ls="--", label="p = 0.05")
     top = max(2.2, 1.1 * plain.max(), -1.1 * np.log10(arms["pvalue"].min()))
     ax.set_yscale("symlog", linthresh=4, linscale=1.5)
@@ -143,7 +148,7 @@ def iprofun_arms(mdata: _data.Data, *, key: str = "iprofun_arms", ax: "Axes | No
     ax.set(xlim=(-0.8, len(arms) - 0.2), ylim=(0, top))
     keys = [
         Patch(color=_style.BLUE, label="Allowing for neighbours"),
-        Patch(color=_style.VERMILION, label="and q < 0.05"),
+        Patch(color=_style.VERMILION, label="The same, at q < 0.05"),
     ]
     _style.legend(ax, [*keys, dots, line], loc="upper center", bbox_to_anchor=(0.5, -0.14), ncols=4, columnspacing=1)
     _style.label(ax, f"Arms whose {_style.name(table.attrs['predictor'], 20)} affects every outcome", y="-log10 p")

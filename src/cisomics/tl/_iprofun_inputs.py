@@ -15,8 +15,6 @@ from cisomics._stats.permutations import draw_permutations, draw_together
 from cisomics._types import Ints
 
 _SAMPLES_PER_PREDICTOR = 5
-# A thousandth of the normal copy number is no measurement. The second bound spares tables in other units.
-_LOWEST_LOG_RATIO, _TIMES_LARGE_CHANGE = -10, 20
 
 
 @dataclass(frozen=True)
@@ -75,14 +73,9 @@ def link_predictors(
 
 
 def without_placeholders(matrix: Matrix, samples: pd.Index) -> Matrix:
-    """Make missing the impossibly low log ratios that copy-number callers write for the log of zero coverage.
-
-    One such value has so much leverage that it flattens a gene's slope.
-    """
+    """Make impossibly low log ratios missing. One has so much leverage that it flattens a gene's slope."""
     values = matrix.read()
-    if (impossible := values < _LOWEST_LOG_RATIO).any():
-        impossible &= values < -_TIMES_LARGE_CHANGE * np.quantile(np.abs(values[np.isfinite(values)]), 0.9)
-    if impossible.any():
+    if (impossible := _data.cna_placeholders(values)).any():
         warn(
             f"{impossible.sum():,} copy-number log ratios in samples {examples(samples[impossible.any(axis=1)])} are "
             f"impossibly low (down to {values[impossible].min():.4g}), and are treated as missing."

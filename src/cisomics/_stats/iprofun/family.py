@@ -28,6 +28,10 @@ def _evidence(pvalues: Floats) -> Floats:
     return -np.log(pvalues.clip(np.finfo(float).tiny))
 
 
+def _cutoffs(scores: dict[str, Floats], admitted: Bools) -> dict[str, list[Cutoffs]]:
+    return {name: list(map(Cutoffs, np.where(admitted, own, np.nan))) for name, own in scores.items()}
+
+
 class Family:
     """Traits x predictors of one type. The joint analysis scores them by posterior, and the separate one by p-value."""
 
@@ -41,14 +45,9 @@ class Family:
             self._scores["joint"] = self.mixture.marginals
         self._is_kept = calls.keeps_direction(fits.beta, self._is_tested & (settings.rule == "paper"), kind.direction)
         self._grid = Cutoffs(calls.paper_grid(settings.min_posterior))
-        self._kept = self._cutoffs(self._is_kept)
-        self._signed = self._cutoffs(self._is_kept & calls.has_sign(fits.beta, kind.direction))
-        # Storey's estimate of how many have no effect, spread over the predictors that it counts.
-        n_tested = self._is_tested.sum(axis=1, keepdims=True).clip(1)
-        self._null_weights = ((self.pvalues > _MIDDLE) + self._is_tested / n_tested) / (1 - _MIDDLE)
-
-    def _cutoffs(self, admitted: Bools) -> dict[str, list[Cutoffs]]:
-        return {name: list(map(Cutoffs, np.where(admitted, own, np.nan))) for name, own in self._scores.items()}
+        self._kept = _cutoffs(self._scores, self._is_kept)
+        held_out = self._scores | ({"joint": self.mixture.held_out_log_odds()} if self.mixture else {})
+        self._signed = _cutoffs(held_out, self._is_kept & calls.has_sign(fits.beta, kind.direction))
 
     def count(self, null: Fits, number: int, *, is_permutation: bool) -> Counts:
         """Count how many of one null set's scores reach each observed one."""
@@ -66,14 +65,25 @@ class Family:
                 if settings.rule == "paper":
                     counts["grid", index] = self._grid.count(refitted)
         if settings.max_fdr < 1:
+            priors = {"separate": 1.0 * ~np.isnan(null.beta)}
             if self.mixture:
                 draws = np.random.default_rng([settings.seed, number]).random(len(self._is_kept))
-                scores["joint"] = self.mixture.without_effect(moderated, draws)
-            weights = self._null_weights * calls.has_sign(null.beta, self.kind.direction)
+                scores["joint"], priors["joint"] = self.mixture.without_effect(moderated, draws)
+            has_sign = calls.has_sign(null.beta, self.kind.direction)
             for name, own in scores.items():
+                weights = self._null_weights(priors[name]) * has_sign
                 for index in indices:
                     counts[f"{name} fdr", index] = self._signed[name][index].count(own[index], weights[index])
         return counts
+
+    def _null_weights(self, prior_odds: Floats) -> Floats:
+        """Weigh predictors so that, in sum, they stand for those without an effect (Storey et al. 2004).
+
+        Half of those have p > 0.5. One more is added where it would do most harm, since among the few predictors that
+        other traits favour, none may have by chance.
+        """
+        extra = prior_odds / prior_odds.sum(axis=1, keepdims=True).clip(np.finfo(float).tiny)
+        return ((self.pvalues > _MIDDLE) + extra) / (1 - _MIDDLE)
 
     def columns(self, counts: Counts, n_sets: Sequence[int]) -> dict[str, np.ndarray]:
         """Turn the counts, summed over the null sets, into traits x predictors of error rates and calls."""

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy import special
 
 from cisomics._stats.iprofun.moderation import Moderated, moderate
 from cisomics._stats.iprofun.patterns import PatternFit, fit_patterns, pattern_matrix, prior_log_odds
@@ -36,19 +36,33 @@ class Mixture:
         log_ratios[index] = shuffled.log_ratio()
         return _posteriors(log_ratios, settings)[1][index]
 
-    def without_effect(self, shuffled: Sequence[Moderated], draws: Floats) -> Floats:
-        """Return the marginals that this model gives each trait when it has no effect.
+    @cached_property
+    def _counts_of_others(self) -> Floats:
+        """Patterns x predictors: how many of the other predictors have each pattern, plus one."""
+        posterior = np.nan_to_num(self.patterns.posterior)
+        return (posterior.sum(axis=1, keepdims=True) - posterior).clip(0) + 1
+
+    @cached_property
+    def _cumulative(self) -> Floats:
+        return np.cumsum(self.patterns.posterior[:-1], axis=0)
+
+    def held_out_log_odds(self) -> Floats:
+        """Return the log odds of each effect, by shares that the predictor had no part in and of which none is 0.
+
+        So one without an effect scores as it does in `without_effect`, which the posterior would not.
+        """
+        return prior_log_odds(self.log_ratios, self._counts_of_others) + self.log_ratios
+
+    def without_effect(self, shuffled: Sequence[Moderated], draws: Floats) -> tuple[Floats, Floats]:
+        """Return the held-out log odds of each trait when it has no effect, and the odds from the other traits alone.
 
         Each predictor takes a pattern from its posterior, by its uniform draw. Its other traits stay as observed where
         that pattern has an effect, and otherwise come from the same shuffle, which keeps their noise's correlation.
         """
-        patterns = pattern_matrix(len(self.traits))
-        drawn = (np.cumsum(self.patterns.posterior[:-1], axis=0) < draws).sum(axis=0)
+        has_effect = pattern_matrix(len(self.traits))[(self._cumulative < draws).sum(axis=0)].T
         null = np.array([own.log_ratio(real.effect_variance) for own, real in zip(shuffled, self.traits, strict=True)])
-        others = np.where(patterns[drawn].T, self.log_ratios, null)
-        # An observed predictor has added up to its own weight to the share of its pattern, so each of these does too.
-        shares = self.patterns.shares + 1 / np.isfinite(self.patterns.posterior[0]).sum().clip(1)
-        return special.expit(prior_log_odds(others, shares) + null)
+        prior = prior_log_odds(np.where(has_effect, self.log_ratios, null), self._counts_of_others)
+        return prior + null, np.where(np.isnan(null), 0, np.exp(prior))
 
 
 def _posteriors(log_ratios: Floats, settings: Settings) -> tuple[PatternFit, Floats]:

@@ -54,12 +54,12 @@ def fit_patterns(log_ratios: Floats, *, tolerance: float, last_update: bool = Fa
     return PatternFit(shares, posterior, n_updates)
 
 
-def prior_log_odds(log_ratios: Floats, shares: Floats) -> Floats:
-    """Return traits x predictors: the log odds of an effect on a trait, given only the predictor's other traits."""
+def prior_log_odds(log_ratios: Floats, weights: Floats) -> Floats:
+    """Return the log odds of an effect on each trait, given the other traits and patterns x predictors of `weights`."""
     patterns = pattern_matrix(len(log_ratios)).astype(np.float64)
     ratios = np.where(np.isnan(log_ratios), 0, log_ratios).clip(-_DECISIVE, _DECISIVE)
-    joint = np.exp(patterns @ ratios) * shares[:, None]
-    return np.log(patterns.T @ joint) - np.log((1 - patterns.T) @ joint) - ratios
+    joint = np.exp(patterns @ ratios) * weights
+    return np.log((patterns.T @ joint) / ((1 - patterns.T) @ joint)) - ratios
 
 
 @njit(nogil=True, cache=True)
