@@ -19,13 +19,13 @@ class Setting:
     """How a cohort is made."""
 
     n_samples: int = 100
-    n_genes: int = 600
+    n_genes: int = 400
     signal: float = 0.3  # the share of genes whose mRNA each type of predictor affects
     carry: float = 0.75  # the chance that an effect goes on to the next trait
     strength: float = 1.0  # the median effect, in units of a correlation of about 0.35
     correlation: float = 0.2  # of the noise of a gene's traits
     heavy_tails: bool = False
-    missing: float = 0.05  # of the protein and phosphosite values, more often the low ones
+    missing: float = 0.05  # of the protein and phosphosite values, more often the low ones; and of some CpGs at most
     flat_cpgs: float = 0.0  # the share of genes whose CpGs are nearly constant, but for a few outliers
     most_cpgs: int = 3
 
@@ -46,7 +46,10 @@ def cohort(setting: Setting, seed: int) -> tuple[MuData, pd.DataFrame]:
     assays, truth = {}, []
     for name, (values, owners) in predictors.items():
         features = np.array([f"{name}{i}" for i in range(len(owners))])
-        assays[name] = _assay(values, samples, features, genes[owners])
+        gaps = setting.missing * rng.uniform(-4, 1, len(owners)) * (name == "methylation")
+        assays[name] = _assay(
+            np.where(rng.random(values.shape) < gaps, np.nan, values), samples, features, genes[owners]
+        )
         # One of a gene's features acts, and a CpG that does not vary does nothing.
         acting = pd.Series(owners).sample(frac=1, random_state=rng).drop_duplicates().index.to_numpy()
         acting = acting[values[:, acting].std(axis=0) > 0]
@@ -77,6 +80,14 @@ def cohort(setting: Setting, seed: int) -> tuple[MuData, pd.DataFrame]:
         rows = rng.permutation(n)[: round(share * n)]
         assays[trait] = _assay(values[rows], samples[rows], [f"{trait}{i}" for i in range(len(owners))], genes[owners])
     return co.io.cohort(assays, samples=pd.DataFrame({"purity": purity[:, 0]}, samples)), pd.concat(truth)
+
+
+def scored(table: pd.DataFrame, truth: pd.DataFrame) -> pd.DataFrame:
+    """Add `true` to the tests of `get.iprofun`. Averaged CpGs are one test, which is true if one of them acts."""
+    table = table.dropna(subset="beta").merge(truth.assign(true=True), how="left")
+    test = table["averaged"].where(table["averaged"].notna(), table["feature"])
+    table = table.assign(test=test, true=table["true"].notna())
+    return table.sort_values("true", ascending=False).drop_duplicates(["predictor", "outcome", "test"])
 
 
 def copy_number(rng: np.random.Generator, n_samples: int, n_genes: int) -> np.ndarray:

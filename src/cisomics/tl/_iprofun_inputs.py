@@ -35,6 +35,11 @@ class Outcome:
         return self.mod.matrix(self.samples, layer).select(columns=self.sites["position"].to_numpy()).in_memory()
 
 
+def features_by_gene(mod: _data.Modality, mask: _data.Mask) -> pd.DataFrame:
+    """List the (feature, gene) pairs. Genes are Python objects, as `isin` is slow for many of Arrow's strings."""
+    return mod.genes(mask).astype({"gene": object})
+
+
 def read_outcome(
     mod: _data.Modality,
     predictors: Sequence[_data.Modality],
@@ -52,7 +57,7 @@ def read_outcome(
             f"regression with {design.shape[1]} covariate terms."
         )
         raise ValueError(msg)
-    sites = mod.genes(mask_var)
+    sites = features_by_gene(mod, mask_var)
     _data.check_shared_genes(mod, sites["gene"], "the predictors", genes)
     sites = sites[sites["gene"].isin(genes)].sort_values(["gene", "feature"], kind="stable", ignore_index=True)
     logger.info("iProFun: %s has %d samples and %d features.", mod, len(design), len(sites))

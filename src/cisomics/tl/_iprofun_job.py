@@ -59,7 +59,7 @@ class Job:
 
     def run(self, n_jobs: int) -> tuple[Tables, dict[str, Any]]:
         """Return the tables and parameters to store."""
-        pairs = [mod.genes(self.feature_masks.get(mod.name)) for mod in self.predictors]
+        pairs = [inputs.features_by_gene(mod, self.feature_masks.get(mod.name)) for mod in self.predictors]
         genes = pd.concat([own["gene"] for own in pairs])
         measured = [
             inputs.read_outcome(

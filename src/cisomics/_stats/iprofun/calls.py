@@ -22,9 +22,10 @@ class Cutoffs:
         """Count, or weigh, the scores at or above each cutoff, in rising order of the cutoffs."""
         counted = ~np.isnan(scores) if weights is None else ~np.isnan(scores) & (weights > 0)
         values = np.round(scores[counted], _DECIMALS)
-        passed = np.searchsorted(self._rising, np.sort(values) if weights is None else values, side="right")
-        totals = np.bincount(passed, None if weights is None else weights[counted], len(self._rising) + 1)
-        return np.cumsum(totals[::-1], dtype=np.float64)[-2::-1]
+        if weights is None:
+            return len(values) - np.searchsorted(np.sort(values), self._rising).astype(np.float64)
+        order = np.argsort(values)
+        return np.r_[np.cumsum(weights[counted][order][::-1])[::-1], 0][np.searchsorted(values[order], self._rising)]
 
     def rates(self, expected_false: Floats) -> Floats:
         """Return for each score the lowest FDR of any cutoff that admits it, given the null's `count`."""
