@@ -82,6 +82,33 @@ def cohort(setting: Setting, seed: int) -> tuple[MuData, pd.DataFrame]:
     return co.io.cohort(assays, samples=pd.DataFrame({"purity": purity[:, 0]}, samples)), pd.concat(truth)
 
 
+def along_genome(seed: int, planted: str | None = None, n_genes: int = 1500, n_samples: int = 80) -> MuData:
+    """Copy number, mRNA and protein, on arms that differ in how much they vary. Effects fall on genes at random.
+
+    With `planted`, every gene of the arm `1p`, or of a `hotspot` of 12 genes on it, carries through instead.
+    """
+    rng, places = np.random.default_rng(seed), np.arange(n_genes)
+    arm, genes = places // _GENES_PER_ARM, np.array([f"G{i:05d}" for i in places])
+    samples = np.array([f"S{i:03d}" for i in range(n_samples)])
+    cna = copy_number(rng, n_samples, n_genes) * rng.lognormal(0, 0.25, arm[-1] + 1)[arm]
+    reach = rng.choice(3, n_genes, p=[0.3, 0.4, 0.3])
+    reach[: {None: 0, "1p": _GENES_PER_ARM, "hotspot": 12}[planted]] = 2
+    size, programs = rng.lognormal(0, 0.3, n_genes), rng.normal(size=(n_samples, 5))
+    assays = {"cna": _assay(cna, samples, genes, genes)}
+    for step, trait in enumerate(("rna", "protein")):
+        noise = rng.normal(size=cna.shape) + programs @ rng.normal(0.2, 0.2, (5, n_genes))
+        assays[trait] = _assay(cna * size * (reach > step) + noise, samples, genes, genes)
+    gaps = rng.exponential(8e5, (arm[-1] + 1, _GENES_PER_ARM))
+    starts = (np.cumsum(gaps, axis=1).ravel()[:n_genes] + 1e8 * (arm % 2)).astype(int)
+    assays["cna"].var = assays["cna"].var.assign(
+        chromosome=[f"chr{i // 2 + 1}" for i in arm], start=starts, end=starts + 10_000
+    )
+    mdata = co.io.cohort(assays)
+    bands = [(f"chr{i // 2 + 1}", 10**8 * (i % 2), 10**8 * (i % 2 + 1), "pq"[i % 2]) for i in range(arm[-1] + 1)]
+    mdata.uns["cytobands"] = pd.DataFrame(bands, columns=["chromosome", "start", "end", "band"])
+    return mdata
+
+
 def scored(table: pd.DataFrame, truth: pd.DataFrame) -> pd.DataFrame:
     """Add `true` to the tests of `get.iprofun`. Averaged CpGs are one test, which is true if one of them acts."""
     table = table.dropna(subset="beta").merge(truth.assign(true=True), how="left")

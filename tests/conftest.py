@@ -2,7 +2,7 @@ import gzip
 
 import numpy as np
 import pytest
-from helpers import run_all
+from helpers import evidence_path, run_all
 
 import cisomics as co
 
@@ -31,6 +31,12 @@ def sets(_small):
 def fitted(_small):
     """The small cohort with all three results. Read it, or copy it."""
     return run_all(_small[0].copy(), _small[1])
+
+
+@pytest.fixture(scope="session")
+def followed(_small):
+    """The small cohort with iProFun's follow-ups and all that the table of evidence takes. Read it, or copy it."""
+    return evidence_path(_small[0].copy(), _small[1], n_jobs=1)
 
 
 @pytest.fixture

@@ -164,6 +164,52 @@ METHYLMIX_PLOTS = {
 }
 
 
+def evidence_path(mdata, sets, **options):
+    """Everything that builds on iProFun, and the other methods' results for the table of evidence."""
+    co.tl.methylmix(mdata, covariates="purity", **options)
+    co.tl.cocoa(mdata, with_promoters(mdata, sets), "subtype", min_regions=10, n_permutations=200, **options)
+    co.tl.survival(mdata, mod="dm_values", time="time", event="event", **options)
+    co.tl.iprofun(mdata, covariates=["age", "purity"], n_permutations=5, **options)
+    co.tl.iprofun_hotspots(mdata, min_genes=3, n_permutations=200, **options)
+    co.tl.iprofun_arms(mdata, min_genes=3, n_permutations=200, **options)
+    co.tl.iprofun_power(mdata, [0.6, "phospho"], n_repeats=1, **options)
+    co.tl.iprofun_sensitivity(mdata, [[]], **options)
+    co.tl.iprofun_subtypes(mdata, "subtype")
+    genes = sorted(mdata["cna"].var_names)
+    co.tl.iprofun_hubs(mdata, pd.DataFrame({"a": genes[:100] * 2, "b": genes[20:] + genes[:4] * 25}))
+    return mdata
+
+
+def with_promoters(mdata, sets):
+    """A few of the sets, and one over the drivers' promoters."""
+    drivers = mdata["methylation"].var.loc[sorted(co.get.dm_values(mdata).var_names)]
+    return sets.select(["luminal_enhancers", "background_01"]) | co.RegionSets({"a/b": drivers}, genome="simulated")
+
+
+def evidence_tables(mdata):
+    """Their results, in an order that does not depend on how the object is stored."""
+    names = "predictors cascade separate hotspots arms genome power sensitivity subtypes hubs"
+    return {name: getattr(co.get, f"iprofun_{name}")(mdata) for name in names.split()} | {
+        "iprofun": co.get.iprofun(mdata),
+        "changes": co.get.iprofun_sensitivity(mdata, changes=True),
+        "values": co.get.iprofun_values(mdata, ["GENE0002", "GENE0009"]).to_df().rename(index=str, columns=str),
+        "evidence": co.get.gene_evidence(mdata),
+    }
+
+
+IPROFUN_PLOTS = {
+    "iprofun_patterns": {},
+    "iprofun_upset": {"predictor": "methylation"},
+    "iprofun_gene": {"gene": "GENE0009", "annotate": ["subtype", "purity", "$stage_{$"]},
+    "iprofun_hotspot": {"annotate": "subtype"},
+    "iprofun_genome": {},
+    "iprofun_arms": {},
+    "iprofun_discoveries": {},
+    "iprofun_power": {},
+    "gene_evidence": {},
+}
+
+
 def check_plot(plot, data, options):
     """A plot fits its figure, takes axes, and changes nothing."""
     before, settings = state(data), dict(plt.rcParams)

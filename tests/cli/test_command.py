@@ -1,5 +1,6 @@
 import shutil
 import tomllib
+import warnings
 
 import mudata
 import numpy as np
@@ -48,6 +49,28 @@ def test_subtypes_are_found_on_request_and_again_from_the_output(command, tmp_pa
     table = pd.read_csv(tmp_path / "second/subtypes.tsv", sep="\t")
     assert (len(table), (table["chosen"] == table["k3"]).all()) == (200, True)
     assert pd.read_csv(tmp_path / "second/consensus.tsv", sep="\t").query("chosen")["k"].item() == 3
+
+
+def test_hotspots_hubs_and_the_evidence(command, mdata, tmp_path):
+    mdata.write(tmp_path / "cohort.h5mu")
+    mdata.uns["cytobands"].drop(columns="arm").to_csv(tmp_path / "bands.txt", sep="\t", header=False, index=False)
+    truth = mdata.uns["truth"]["genes"]["gene"]
+    (tmp_path / "edges.csv").write_text("".join(f"{hub},{gene}\n" for hub in truth[:10] for gene in truth[::3]))
+    line = "run cohort.h5mu --out out --permutations 2 --covariates purity --cytobands bands.txt --network edges.csv"
+    status, printed = command(line)
+    assert (status, "pass --genome simulated" in printed, "iProFun" in printed) == (1, True, False)
+    assert command(f"{line} --genome simulated")[0] == 0
+    stored = mudata.read_h5mu(tmp_path / "out/cohort.h5mu")
+    for name in ("iprofun_cascade", "iprofun_hotspots", "iprofun_arms", "iprofun_hubs", "gene_evidence"):
+        assert len(pd.read_csv(tmp_path / f"out/{name}.tsv", sep="\t")) == len(getattr(co.get, name)(stored))
+    assert len(co.get.iprofun_arms(stored)) == 20
+    assert co.get.iprofun_hubs(stored)["degree"].max() > 0
+
+
+def test_copy_number_with_one_outcome_gets_the_separate_analysis(command, files):
+    with warnings.catch_warnings(action="default"):
+        status, printed = command("run --cna cna.tsv --rna rna.tsv --samples clinical.csv --out out")
+    assert (status, "cna (separate analysis): rna" in printed) == (0, True)
 
 
 def test_demo(command, tmp_path):

@@ -5,7 +5,7 @@ import mudata
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import DATA, METHYLMIX_PLOTS, check_plot, noise, plant, points
+from helpers import DATA, IPROFUN_PLOTS, METHYLMIX_PLOTS, check_plot, noise, plant, points
 from matplotlib.colors import to_hex
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -18,12 +18,6 @@ NAMES = [
     for i, factor in enumerate(["Ezh2"] * 3 + ["Ctcf"] * 27)
 ]
 BEST = NAMES[0]
-
-
-@pytest.fixture(autouse=True)
-def _close():
-    yield
-    plt.close("all")
 
 
 @pytest.fixture(scope="module")
@@ -64,7 +58,7 @@ PLOTS = {
 
 
 def test_every_plot_is_listed():
-    assert {*PLOTS, *METHYLMIX_PLOTS, "sample_overlap"} == set(co.pl.__all__)
+    assert {*PLOTS, *METHYLMIX_PLOTS, *IPROFUN_PLOTS, "sample_overlap"} == set(co.pl.__all__)
 
 
 def test_stored_colours_stay_with_their_labels_when_one_is_unused(adata):

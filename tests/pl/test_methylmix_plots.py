@@ -15,12 +15,6 @@ import cisomics as co
 plt.switch_backend("agg")
 
 
-@pytest.fixture(autouse=True)
-def _close():
-    yield
-    plt.close("all")
-
-
 @pytest.fixture(scope="module")
 def cohort():
     mdata = planted.cancers(3, 40, 8)

@@ -15,6 +15,8 @@ from helpers import (
     DATA,
     all_tables,
     assert_same_tables,
+    evidence_path,
+    evidence_tables,
     follow_up,
     follow_up_tables,
     points,
@@ -116,12 +118,46 @@ def test_subtypes_ignore_order_blocks_and_array_type_and_come_back_whole(tmp_pat
     assert_same_tables(subtype_tables(subtype_path(backed, n_jobs=3)), expected, rtol=1e-6)
 
 
+@pytest.mark.filterwarnings("ignore:::zarr", "ignore:::anndata", "ignore:.*zarr")
+def test_evidence_ignores_order_blocks_and_array_type_and_comes_back_whole(
+    mdata, sets, followed, tmp_path, monkeypatch
+):
+    rng, expected = np.random.default_rng(0), evidence_tables(followed)
+    for store in ("h5mu", "zarr"):
+        getattr(followed.copy(), f"write_{store}")(tmp_path / f"cohort.{store}")
+        back = getattr(mudata, f"read_{store}")(tmp_path / f"cohort.{store}")
+        assert_same_tables(evidence_tables(back), expected, rtol=0)
+    other = rebuilt(mdata, lambda own: own[rng.permutation(own.n_obs)][:, rng.permutation(own.n_vars)].copy())
+    other["cna"].X, other.uns["cytobands"] = sparse.csr_matrix(other["cna"].X), mdata.uns["cytobands"][::-1]
+    other.write(tmp_path / "other.h5mu")
+    monkeypatch.setattr(_blocks, "MAX_BLOCK_FEATURES", 37)
+    backed = mudata.read_h5mu(tmp_path / "other.h5mu", backed="r")
+    assert_same_tables(evidence_tables(evidence_path(backed, sets, n_jobs=3)), expected, rtol=1e-6)
+
+
+def test_an_iprofun_result_of_0_1_serves_the_newer_tables():
+    old = mudata.read_h5mu(DATA / "format1" / "cohort.h5mu")
+    table, predictors = co.get.iprofun(old), co.get.iprofun_predictors(old).set_index("feature")
+    assert set(co.get.iprofun_cascade(old)["gene"]) == set(table.query("cascade")["gene"]) != set()
+    assert_array_equal(
+        predictors.loc[old["cna"].var_names, old["cna"].varm["iprofun"].columns], old["cna"].varm["iprofun"]
+    )
+    evidence = co.get.gene_evidence(old, keys={"iprofun": "iprofun"})
+    assert (evidence["cna_rna"] == "positive").sum() == table.query("predictor == 'cna' and outcome == 'rna'")[
+        "significant"
+    ].sum()
+    for call in (co.get.iprofun_separate, co.tl.iprofun_power):
+        with pytest.raises(ValueError, match="or before"):
+            call(old)
+
+
 @pytest.mark.parametrize(
     ("name", "prefix", "read"),
     [
         ("cohort", "", all_tables),
         ("followed", "followed_", follow_up_tables),
         ("subtypes", "subtypes_", subtype_tables),
+        ("evidence", "evidence_", evidence_tables),
     ],
 )
 def test_stored_format_1_opens_whole(name, prefix, read):
@@ -259,7 +295,10 @@ BAD_INPUT = [
     ("iprofun", column("patient", [f"P{i}" for i in range(80)]), {"covariates": "patient"}, "different labels"),
     ("iprofun", column("age", [np.nan]), {"covariates": "age"}, "every covariate"),
     ("iprofun", None, {"covariates": {"RNA": ["age"]}}, "not a modality"),
-    ("iprofun", None, {"outcomes": ["rna"]}, "2 to 6"),
+    ("iprofun", None, {"outcomes": []}, "1 to 6"),
+    ("iprofun", None, {"rule": "authors"}, "`rule`"),
+    ("iprofun", None, {"max_fdr": 5}, "`max_fdr` must lie"),
+    ("iprofun", None, {"predictors": "dm_values"}, "Run `cisomics.tl.methylmix` first"),
     ("iprofun", None, {"flavor": "paper"}, "`flavor`"),
     ("iprofun", None, {"n_jobs": 0}, "n_jobs"),
 ]

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from helpers import assay, rebuilt
 from numpy.testing import assert_allclose
+from scipy.stats import false_discovery_control
 
 import cisomics as co
 
@@ -132,11 +133,104 @@ def test_mutations_are_called_by_family_wise_error(mdata):
     assert table["efdr"].isna().all()
 
 
-@pytest.mark.parametrize(("n_genes", "column"), [(40, "posterior"), (4, "fwer")])
-def test_few_predictors_get_a_warning(mdata, n_genes, column):
-    with pytest.warns(UserWarning, match=f"Only {n_genes} 'cna' predictors"):
+@pytest.mark.parametrize("n_genes", [40, 4])
+def test_too_few_predictors_get_the_separate_analysis_and_a_warning(mdata, n_genes):
+    with pytest.warns(UserWarning, match=f"Only {n_genes} 'cna' predictors.*separate analysis"):
         table = run(mdata, predictors="cna", mask_var={"cna": np.arange(120) < n_genes})
-    assert table[column].notna().any()
+    assert (table["method"] == "separate").all()
+    assert table["significant"].any()
+    assert table["significant"].equals(table["separate_significant"])
+    assert table["posterior"].notna().any() == (n_genes >= 10)
+    assert table["fwer"].notna().any()
+
+
+def test_one_outcome_gets_the_separate_analysis_and_a_warning(mdata):
+    joint = run(mdata, max_fdr=1).query("outcome == 'protein'").reset_index(drop=True)
+    with pytest.warns(UserWarning, match="one outcome 'protein'.*separate analysis"):
+        alone = run(mdata, outcomes="protein", max_fdr=1)
+    joint = joint[joint["gene"].isin(alone["gene"])]
+    assert_allclose(alone[["beta", "pvalue", "efdr"]], joint[["beta", "pvalue", "separate_efdr"]], 1e-9)
+    assert alone["significant"].sum() > 30
+    assert not alone["cascade"].any()
+    assert co.get.iprofun_cascade(mdata).empty
+    assert co.get.iprofun_patterns(mdata).empty
+    assert "positive" in set(co.get.gene_evidence(mdata)["cna_protein"])
+
+
+def test_six_outcomes_and_no_more(mdata):
+    rng, rna = np.random.default_rng(0), mdata["rna"]
+    noisy = {
+        name: assay(rna.X + rng.normal(0, 0.4, rna.shape), None, rna.obs_names, rna.var_names)
+        for name in ("acetyl", "ubiquityl", "glyco")
+    }
+    noisy["noise"] = assay(rng.normal(size=rna.shape), None, rna.obs_names, rna.var_names)
+    wide = with_modality(mdata, **noisy)
+    outcomes = ["rna", "protein", "phospho", "acetyl", "ubiquityl", "noise"]
+    calls = run(wide, outcomes=outcomes).query("predictor == 'cna'").groupby("outcome")["significant"].sum()
+    assert calls["noise"] <= 2
+    assert calls["acetyl"] > 0.9 * calls["rna"] > 70
+    assert_allclose(wide["cna"].varm["iprofun"].sum(axis=1), 1)
+    assert wide["cna"].varm["iprofun"].shape[1] == 64
+    with pytest.raises(ValueError, match="1 to 6"):
+        run(wide, outcomes=[*outcomes, "glyco"])
+
+
+def test_the_papers_rule_is_its_plain_definition(mdata):
+    """Each permutation is a run of its own on a shuffled trait."""
+    rng, options = np.random.default_rng(0), {"flavor": "published", "predictors": "cna", "covariates": None}
+    mdata = rebuilt(mdata[mdata["phospho"].obs_names.intersection(mdata["protein"].obs_names)], lambda own: own)
+    mdata["phospho"].X += rng.normal(0, 2, mdata["phospho"].shape)
+    orders = {name: [rng.permutation(mdata.n_obs) for _ in range(4)] for name in ("rna", "protein", "phospho")}
+    table = run(mdata, rule="paper", permutations=orders, **options)
+    cutoff = mdata.uns["iprofun"]["models"]["cutoff"].iloc[2]
+    is_kept = ~(table["beta"] <= 0).groupby(table["gene"]).transform("any") & (table["outcome"] == "phospho")
+    null = []
+    for order in orders["phospho"]:
+        shuffled = mdata.copy()
+        shuffled["phospho"].X = mdata["phospho"].X[order]
+        null += run(shuffled, n_permutations=0, **options)["posterior"][is_kept].tolist()
+    observed, null = table["posterior"][is_kept], np.array(null)
+    expected = next(c / 100 for c in range(75, 100) if (null > c / 100).sum() / 4 < 0.1 * (observed > c / 100).sum())
+    assert cutoff == expected
+    assert table["significant"][table["outcome"] == "phospho"].equals(
+        (is_kept & (table["posterior"] > expected))[table["outcome"] == "phospho"]
+    )
+    assert 0 < table["significant"][is_kept].sum() < is_kept.sum()
+
+
+def test_the_separate_analysis_is_its_plain_definition(mdata):
+    rng, options = (
+        np.random.default_rng(1),
+        {"predictors": "cna", "covariates": None, "outcomes": ["protein", "phospho"]},
+    )
+    orders = {
+        "protein": [rng.permutation(mdata["protein"].n_obs)],
+        "phospho": [rng.permutation(mdata["phospho"].n_obs) for _ in range(3)],
+    }
+    run(mdata, permutations=orders, **options)
+    table, null = co.get.iprofun_separate(mdata).query("outcome == 'phospho'").dropna(subset="beta"), []
+    for order in orders["phospho"]:
+        shuffled = mdata.copy()
+        shuffled["phospho"].X = mdata["phospho"].X[order]
+        null += run(shuffled, n_permutations=0, max_fdr=1, **options).query("outcome == 'phospho'")["pvalue"].tolist()
+    p = table["pvalue"].to_numpy()
+    raw = np.array([(np.array(null) <= c).sum() / 3 / (p <= c).sum() for c in p])
+    assert_allclose(table["efdr"], [min(1, raw[p >= c].min()) for c in p])
+    assert_allclose(table["padj"], false_discovery_control(p))
+    assert_allclose(table["padj_by"], false_discovery_control(p, method="by"))
+
+
+def test_dm_values_are_a_predictor_like_a_modality_of_them(mdata):
+    co.tl.methylmix(mdata)
+    by_hand = with_modality(mdata, dm_values=co.get.dm_values(mdata))
+    with pytest.warns(UserWarning, match="Only .* 'dm_values' predictors"):
+        direct, expected = (
+            run(own, predictors=["cna", "dm_values"], direction={"dm_values": "negative"}) for own in (mdata, by_hand)
+        )
+    pd.testing.assert_frame_equal(direct, expected)
+    assert direct.query("predictor == 'dm_values' and outcome == 'protein'")["significant"].any()
+    assert "dm_values" not in mdata.mod
+    assert co.get.gene_evidence(mdata)["dm_values_reach"].iloc[0] == 3
 
 
 def test_two_outcomes_with_their_own_settings(mdata):

@@ -125,6 +125,8 @@ _METHOD_INPUTS: Options = {
     "min_regions": _count("to test a set (default: %(default)s)", 100),
     "no_normals": _flag("run MethylMix without a reference"),
     "subtypes": _flag("find subtypes, by consensus clustering of MethylMix's DM-values"),
+    "cytobands": _file("UCSC's cytoBand.txt, for iProFun's hotspots and arms; genes are placed by --gtf"),
+    "network": _file("edges between genes, for the hubs among iProFun's cascade genes"),
 }
 _METHOD_SETTINGS: Options = {
     "permutations": _count("default: 1000 (COCOA), 100 (iProFun)"),

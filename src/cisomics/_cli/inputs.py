@@ -30,6 +30,25 @@ def load(args: Namespace) -> tuple[MuData, "co.RegionSets | None"]:
     return mdata, co.io.read_region_sets(args.region_sets, genome=args.genome, encoding=args.encoding)
 
 
+def for_follow_ups(mdata: MuData, args: Namespace) -> dict[str, pd.DataFrame]:
+    """Read the files that iProFun's follow-ups take, so that a fault in one shows before the analysis."""
+    given = {}
+    if getattr(args, "network", None):
+        given["network"] = co.io.read_network(args.network, encoding=args.encoding)
+    if getattr(args, "cytobands", None):
+        given["cytobands"] = co.io.read_cytobands(args.cytobands, genome=args.genome, encoding=args.encoding)
+        if args.gtf:
+            given["genes"] = co.io.read_gtf(args.gtf, genome=args.genome, encoding=args.encoding)
+        elif not args.manifest and not any("start" in own.var for own in mdata.mod.values()):
+            msg = "--cytobands needs the genes' positions. Pass --gtf."
+            raise ValueError(msg)
+        build = given["genes"].attrs["genome"] if args.gtf else mdata.uns.get("genome")
+        if build and not given["cytobands"].attrs["genome"]:
+            msg = f"The genome build of {args.cytobands} is unknown. If it is that of the genes, pass --genome {build}."
+            raise ValueError(msg)
+    return given
+
+
 def describe(mdata: MuData) -> str:
     """Say what the cohort holds."""
     kinds = "no sample types given, so all count as tumours"

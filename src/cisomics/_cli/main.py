@@ -42,12 +42,13 @@ def _execute(args: Namespace) -> None:
     output.check_inputs_are_safe(args)
     with output.staging(args.out) as folder:
         mdata, sets = inputs.load(args)
+        given = inputs.for_follow_ups(mdata, args)
         print(inputs.describe(mdata), flush=True)
         tables: dict[str, Any] = {}
         if args.command != "demo":
             steps = preprocessing.preprocess(mdata, args)
             print("Preprocessing:" if steps else "Preprocessing: none", *steps, sep="\n", flush=True)
-        for summary, own_tables in methods.run_all(mdata, sets, args) if args.command != "prepare" else ():
+        for summary, own_tables in methods.run_all(mdata, sets, given, args) if args.command != "prepare" else ():
             print(summary, flush=True)
             tables |= own_tables
         if not tables and args.command != "prepare":

@@ -1,7 +1,7 @@
 """Each method as the command runs it: when it can, with what, and a few lines on what it found."""
 
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import pandas as pd
@@ -11,12 +11,14 @@ import cisomics as co
 from cisomics._cli.preprocessing import CLUSTERS, NORMAL_SCORES, TRAITS
 from cisomics._messages import examples
 
-_COMPONENTS = 4
+_COMPONENTS, _ALPHA = 4, 0.05
 Outcome = tuple[str, dict[str, pd.DataFrame]]
 
 
-def run_all(mdata: MuData, sets: "co.RegionSets | None", args: Namespace) -> Iterator[Outcome]:
-    """Yield each method's summary and tables. A method that is skipped has no tables."""
+def run_all(
+    mdata: MuData, sets: "co.RegionSets | None", given: Mapping[str, pd.DataFrame], args: Namespace
+) -> Iterator[Outcome]:
+    """Yield each method's summary and tables. One that is skipped has no tables. `given` has follow-ups' files."""
     common = {"flavor": args.flavor, "n_jobs": args.jobs}
     shuffling = {"rng": args.seed} | ({} if args.permutations is None else {"n_permutations": args.permutations})
     signals = [name for name in ("methylation", "atac") if name in mdata.mod]
@@ -33,7 +35,20 @@ def run_all(mdata: MuData, sets: "co.RegionSets | None", args: Namespace) -> Ite
             if has_drivers
             else ("Subtypes: skipped; they need MethylMix's drivers.", {})
         )
-    yield _iprofun(mdata, args, common | shuffling)
+    yield (iprofun := _iprofun(mdata, args, common | shuffling))
+    has_cascade = len(iprofun[1].get("iprofun_cascade", ())) > 0
+    if "cytobands" in given:
+        yield (
+            _genome(mdata, given["cytobands"], given.get("genes"), args)
+            if has_cascade
+            else ("Hotspots: skipped; they need iProFun's cascade genes.", {})
+        )
+    if "network" in given:
+        yield (
+            _hubs(mdata, given["network"]) if has_cascade else ("Hubs: skipped; they need iProFun's cascade genes.", {})
+        )
+    if methylmix[1] or iprofun[1]:
+        yield _evidence(mdata)
 
 
 def _cocoa(mdata: MuData, sets: "co.RegionSets", mod: str, args: Namespace, options: dict[str, Any]) -> Outcome:
@@ -97,11 +112,10 @@ def _subtypes(mdata: MuData, options: dict[str, Any]) -> Outcome:
 def _iprofun(mdata: MuData, args: Namespace, options: dict[str, Any]) -> Outcome:
     predictors = [name for name in ("cna", "methylation", "mutation") if name in mdata.mod]
     traits = [name for name in TRAITS if name in mdata.mod]
-    if not predictors or len(traits) < 2:
-        return (
-            "iProFun: skipped; it needs --cna, --methylation or --mutation, and two of --rna, --protein, --phospho.",
-            {},
-        )
+    # Methylation against one outcome is MethylMix's question.
+    if not predictors or len(traits) < (2 if predictors == ["methylation"] else 1):
+        needs = "--cna or --mutation with one of --rna, --protein and --phospho, or --methylation with two"
+        return f"iProFun: skipped; it needs {needs}.", {}
     layers = {name: NORMAL_SCORES for name in traits if NORMAL_SCORES in mdata[name].layers}
     co.tl.iprofun(mdata, layer=layers or None, covariates=args.covariates, **options)
     table = co.get.iprofun(mdata)
@@ -111,5 +125,30 @@ def _iprofun(mdata: MuData, args: Namespace, options: dict[str, Any]) -> Outcome
             f"{outcome} {own.loc[own['significant'], 'gene'].nunique():,} of {own['gene'].nunique():,}"
             for outcome, own in rows.groupby("outcome", sort=False)
         ]
-        lines.append(f"  {predictor}: {', '.join(counts)}; on all {rows.loc[rows['cascade'], 'gene'].nunique():,}")
-    return "\n".join(lines), {"iprofun": table, "iprofun_patterns": co.get.iprofun_patterns(mdata)}
+        cascade = f"; on all {rows.loc[rows['cascade'], 'gene'].nunique():,}" * (len(traits) > 1)
+        method = {"joint": "", "separate": " (separate analysis)", "fwer": " (by FWER)"}[rows["method"].iloc[0]]
+        lines.append(f"  {predictor}{method}: {', '.join(counts)}{cascade}")
+    tables = {"iprofun": table, "iprofun_patterns": co.get.iprofun_patterns(mdata)}
+    return "\n".join(lines), tables | {"iprofun_cascade": co.get.iprofun_cascade(mdata)}
+
+
+def _genome(mdata: MuData, bands: pd.DataFrame, genes: pd.DataFrame | None, args: Namespace) -> Outcome:
+    for tool in (co.tl.iprofun_hotspots, co.tl.iprofun_arms):
+        tool(mdata, bands, genes=genes, rng=args.seed, n_jobs=args.jobs)
+    hotspots, arms = co.get.iprofun_hotspots(mdata), co.get.iprofun_arms(mdata)
+    clear = hotspots.loc[hotspots["pvalue"] < _ALPHA, "arm"], arms.loc[arms["padj"] < _ALPHA, "arm"]
+    summary = f"Hotspots: {len(hotspots):,}, with p < 0.05 on {examples(clear[0])}; enriched arms: {examples(clear[1])}"
+    return summary, {"iprofun_hotspots": hotspots, "iprofun_arms": arms}
+
+
+def _hubs(mdata: MuData, edges: pd.DataFrame) -> Outcome:
+    co.tl.iprofun_hubs(mdata, edges)
+    hubs = co.get.iprofun_hubs(mdata)
+    return f"Hubs: {examples(hubs.loc[hubs['degree'] > 0, 'gene'][:5], 5)}", {"iprofun_hubs": hubs}
+
+
+def _evidence(mdata: MuData) -> Outcome:
+    table = co.get.gene_evidence(mdata)
+    return f"Gene evidence: {len(table):,} genes, led by {examples(table.index[:5], 5)}", {
+        "gene_evidence": table.reset_index()
+    }

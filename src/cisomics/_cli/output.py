@@ -15,6 +15,7 @@ from cisomics._cli.settings import SETTINGS_FILE
 COHORT_FILE = "cohort.h5mu"
 _TABLES = (
     *("cocoa", "cocoa_atac", "methylmix", "dm_values", "iprofun", "iprofun_patterns"),
+    *("iprofun_cascade", "iprofun_hotspots", "iprofun_arms", "iprofun_hubs", "gene_evidence"),
     *("subtypes", "consensus", "sample_matching", "preprocessing"),
 )
 _STARTS_A_FORMULA = ("=", "+", "-", "@", "\t", "\r")

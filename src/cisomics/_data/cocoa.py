@@ -41,18 +41,18 @@ def ranked_scores(stored: pd.DataFrame, min_regions: int) -> pd.DataFrame:
 
 def store_covered_loci(holder: AnnData, key: str, covered: Any) -> None:
     """Keep loci x significant sets, in the order that the scores first name them. `None` is for no such set."""
-    holder.varm.pop(f"{key}_sets", None)
+    holder.varm.pop(f"{key}_significant_sets", None)
     if covered is not None:
-        holder.varm[f"{key}_sets"] = covered
+        holder.varm[f"{key}_significant_sets"] = covered
 
 
 def significant_loci(holder: AnnData, key: str) -> pd.DataFrame | None:
     """List each significant `region_set` with the `position` of each locus. Results of 0.4 and before lack this."""
     scores = read_table(holder.uns[key]["scores"])
     names = np.asarray(scores.loc[scores["significant"], "region_set"].unique(), object)
-    if len(names) and f"{key}_sets" not in holder.varm:
+    if len(names) and f"{key}_significant_sets" not in holder.varm:
         return None
-    covered: Any = holder.varm[f"{key}_sets"] if len(names) else np.zeros((0, 0))
+    covered: Any = holder.varm[f"{key}_significant_sets"] if len(names) else np.zeros((0, 0))
     positions, columns = covered.nonzero()
     return pd.DataFrame({"position": positions.astype(np.int64), "region_set": names[columns]})
 

@@ -15,7 +15,7 @@ from cisomics._data.results import find_result, read_table, store_result
 from cisomics._data.values import cna_placeholders
 
 PREDICTOR_KEYS = ["gene", "predictor", "feature"]
-_SINCE_0_5 = ("fdr", "separate_efdr", "separate_fdr")
+_ABSENT_BEFORE_0_5 = ("fdr", "separate_efdr", "separate_fdr")
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Effects:
         table = read_table(self.stored["associations"])
         if "method" not in table:
             by_fwer = table["predictor"].isin(self.params["fwer_predictors"])
-            table = table.assign(**dict.fromkeys(_SINCE_0_5, np.nan), method=np.where(by_fwer, "fwer", "joint"))
+            table = table.assign(**dict.fromkeys(_ABSENT_BEFORE_0_5, np.nan), method=np.where(by_fwer, "fwer", "joint"))
         return table
 
     @cached_property

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from cisomics._data.covariates import check_spelling
+from cisomics._data.values import ABUNDANCES, PREDICTORS
 from cisomics._messages import examples
 from cisomics._names import squashed
 
@@ -101,6 +103,12 @@ def statistics_table(given: pd.DataFrame, argument: str) -> pd.DataFrame:
             "`outcome`, with `beta`, `se` and `df`."
         )
         raise ValueError(msg)
+    for name in ("predictor", "outcome"):
+        # A direction and a place in the patterns depend on the usual names.
+        table[name] = table[name].mask(
+            table[name].str.lower().isin([*PREDICTORS, *ABUNDANCES]), table[name].str.lower()
+        )
+        check_spelling(table[name])
     table = table.assign(feature=table.get("feature", table["gene"]), n_sites=table.get("n_sites", 1.0))
     table = _with_variances(table.dropna(how="all", subset=["gene", "predictor", "outcome", "beta"]))
     _check_rows(table, argument)

@@ -18,9 +18,9 @@ _ALPHA = 0.05
 def gene_evidence(mdata: _data.Data, *, keys: Mapping[str, str] | None = None) -> pd.DataFrame:
     """Put the results of MethylMix, iProFun, COCOA and the survival tool side by side, whichever there are.
 
-    Genes are in falling order of: the number of outcomes that their methylation affects; being a MethylMix driver;
-    the number of outcomes that their copy number affects, then any other predictor; and prevalence. Ties go to the
-    gene whose weakest call has the smaller p-value, then by name. No p-values are combined.
+    Genes are in falling order of: how many of MethylMix and iProFun find that their methylation has an effect; the
+    number of outcomes that it affects; the number that their copy number affects, then any other predictor; and
+    prevalence. Ties go to the gene whose weakest call has the smaller p-value, then by name. No p-values are combined.
 
     Parameters
     ----------
@@ -93,10 +93,11 @@ def gene_evidence(mdata: _data.Data, *, keys: Mapping[str, str] | None = None) -
     )
 
     methylation = [name for name in predictors if "methyl" in name or _data.names_dm_values(mdata, name)]
-    falling = [table[[f"{name}_reach" for name in methylation]].max(axis=1), table["driver"]]
+    reach = table[[f"{name}_reach" for name in methylation]].max(axis=1)
+    falling = [table["driver"].astype(float).fillna(0) + (reach > 0), reach]
     falling += [*(table[f"{name}_reach"] for name in predictors if name not in methylation), table["prevalence"]]
     order = np.lexsort([table.pop("weakest").fillna(1), *(-own.astype(float).fillna(0) for own in reversed(falling))])
-    table = table.iloc[order].rename_axis("gene")
+    table = table.iloc[order].set_axis(table.index[order].astype(str).rename("gene"))
     table.attrs = {"tools": tools, "predictors": predictors, "outcomes": outcomes}
     return table
 

@@ -157,7 +157,7 @@ def iprofun_separate(mdata: _data.Data, *, key: str = "iprofun") -> pd.DataFrame
         msg = "A result of cisomics 0.4 or before has no separate analysis. Run `cisomics.tl.iprofun` again."
         raise ValueError(msg)
     # Features that were averaged are one test.
-    tests = table.assign(feature=table["averaged"].where(table["averaged"].notna(), table["feature"]))
+    tests = table.assign(feature=table["averaged"].where(table["averaged"].notna(), table.index.astype(str)))
     test_of = tests.groupby([*_data.PREDICTOR_KEYS, "outcome"], sort=False).ngroup()
     families = table[~test_of.duplicated()].groupby(["predictor", "outcome"])["pvalue"]
     padj = families.transform(lambda own: benjamini_hochberg(own.to_numpy())).to_numpy()[test_of]

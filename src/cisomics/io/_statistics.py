@@ -72,14 +72,15 @@ def read_network(
     line, names = table.header()
     if (columns := _data.edge_columns(names)) is None:
         first, below = table.first_column(line), table.below(line)
+        width = max(place + 1 for _, row in table.below(line - 1) for place, cell in enumerate(row) if cell)
         is_numeric = [
             any(is_number(cell, table.decimal) for _, row in below for cell in row[i : i + 1])
-            for i in range(first, len(names))
+            for i in range(first, width)
         ]
         if ".sif" in map(str.lower, table.path.suffixes) and len(is_numeric) == 3:
             columns = [first, first + 2]
         elif is_numeric[2:] in ([], [True]):
-            columns = list(range(first, len(names)))
+            columns = list(range(first, width))
         else:
             msg = (
                 f"{table.path}, line {line}: it is not clear which of {examples(names, 8)} are the two genes. "
@@ -91,6 +92,5 @@ def read_network(
     types = dict(zip(columns, (pa.string(), pa.string(), pa.float64()), strict=False))
     parsed = table.read(Rows(line, len(names)), types)
     readers = {"gene1": label_column, "gene2": label_column, "score": number_column}
-    return pd.DataFrame(
-        {name: read(parsed, place) for (name, read), place in zip(readers.items(), columns, strict=False)}
-    )
+    edges = {name: read(parsed, place) for (name, read), place in zip(readers.items(), columns, strict=False)}
+    return pd.DataFrame(edges).dropna(subset=["gene1", "gene2"], ignore_index=True)

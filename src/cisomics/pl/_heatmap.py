@@ -73,20 +73,28 @@ def room_for_tracks(columns: Mapping[str, pd.Series]) -> float:
     return 0.45 + _TRACK_INCHES * len(sizes) + 0.19 * -(-min(sum(sizes), 200) // _LEGEND_COLUMNS)
 
 
-def tracks_above(ax: "Axes", columns: Mapping[str, pd.Series], data: _data.Data, inches: float) -> None:
-    """Draw sample columns, the first nearest, over a heatmap of this height; and their legend under it."""
+def tracks_above(ax: "Axes", columns: Mapping[str, pd.Series], data: _data.Data) -> None:
+    """Draw sample columns, the first nearest, over a heatmap; and their legend under it."""
     known = {
         name: _states.label_colors(data, name, own, is_main=not place)
         for place, (name, own) in enumerate(columns.items())
     }
-    keys, step = [], _TRACK_INCHES / inches
+    keys = []
     palette = track_palette([color for own in known.values() for color in own.values()])
     for place, (name, column) in enumerate(columns.items()):
-        strip = ax.inset_axes((0, 1 + (place + 0.25) * step, 1, 0.8 * step))
+        strip = ax.inset_axes(
+            (0, (place + 0.25) * _TRACK_INCHES, 1, 0.8 * _TRACK_INCHES), transform=_style.inches_from(ax, 1)
+        )
         keys += patches(name, track(strip, column, palette, known[name], is_row=True))
         strip.set_yticks([0], [_style.name(name, 24)], size="small", parse_math=False)
     if keys:
-        under = {"loc": "upper left", "bbox_to_anchor": (0, -0.3 / inches), "borderaxespad": 0, "borderpad": 0}
+        under = {
+            "loc": "upper left",
+            "bbox_to_anchor": (0, -0.3),
+            "bbox_transform": _style.inches_from(ax, 0),
+            "borderaxespad": 0,
+            "borderpad": 0,
+        }
         _style.legend(ax, keys, ncols=_LEGEND_COLUMNS, columnspacing=1, handlelength=1, **under)
 
 

@@ -91,7 +91,7 @@ def iprofun_upset(
     ax.yaxis.set_major_locator(MaxNLocator(5, integer=True))
     if (counts["sum"] < counts["size"]).any():
         _style.legend(ax, [whole], loc="upper right")
-    dots = ax.inset_axes((0, -(below + 0.08) / _UPSET_INCHES, 1, below / _UPSET_INCHES))
+    dots = ax.inset_axes((0, -below - 0.08, 1, below), transform=_style.inches_from(ax, 0))
     x, y = np.indices(members.shape)
     dots.vlines(places, members.argmax(axis=1), len(outcomes) - 1 - members[:, ::-1].argmax(axis=1), "0.15", lw=1.5)
     for is_member, color, layer in ((~members, _style.NO_VALUE, 1), (members, "0.15", 3)):

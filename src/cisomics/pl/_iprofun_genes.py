@@ -153,7 +153,8 @@ def _draw(
         shared = values[values.index.isin(_data.modality_or_dm_values(mdata, name).samples)]
         values = shared if len(shared) >= _FEWEST_SHARED else values
     scores = (values - values.mean()) / values.std().replace(0, 1)
-    scores = scores.iloc[np.argsort(scores.loc[:, is_sorting].mean(axis=1).to_numpy(), kind="stable")]
+    levels = scores.loc[:, is_sorting].mean(axis=1)
+    scores = scores.loc[(levels.dropna() if levels.notna().any() else levels).sort_values(kind="stable").index]
     tracks = {name: _data.sample_variable(mdata, name).reindex(scores.index) for name in _data.as_names(annotate)}
     inches = max(inches, 1.2)
     ax = _style.axes(
@@ -163,7 +164,7 @@ def _draw(
     )
     drawn = _heatmap.image(ax, scores.to_numpy().T, -_LIMIT, _LIMIT)
     _style.colorbar(ax, drawn, "Standard deviations", shrink=min(1, 1.6 / inches), ticks=[-2, 0, 2])
-    _heatmap.tracks_above(ax, tracks, mdata, inches)
+    _heatmap.tracks_above(ax, tracks, mdata)
     return ax, len(scores)
 
 

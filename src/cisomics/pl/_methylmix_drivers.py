@@ -167,7 +167,7 @@ def methylmix_heatmap(
     low, high, scale = (-reach, reach, "DM-value") if _data.are_differences(dm) else (0, 1, "Mean of the state")
     _style.colorbar(ax, _heatmap.image(ax, shown, low, high, _states.dm_colors()), scale, shrink=min(1, 2.2 / height))
     _heatmap.divide(ax, groups[order])
-    _heatmap.tracks_above(ax, {name: own[order] for name, own in tracks.items()}, data, height)
+    _heatmap.tracks_above(ax, {name: own[order] for name, own in tracks.items()}, data)
     if len(rows) <= _MOST_NAMED:
         ax.set_yticks(
             range(len(rows)), _style.short(_data.feature_labels(dm)[rows], 28), size="small", parse_math=False

@@ -108,6 +108,14 @@ def legend(ax: "Axes", handles: Sequence[Any], **place: Any) -> None:
         text.set_parse_math(False)
 
 
+def inches_from(ax: "Axes", edge: float) -> Any:
+    """Return a transform in which x spans the axes, and y is inches from their bottom (0) or top (1) edge."""
+    from matplotlib.transforms import ScaledTranslation, blended_transform_factory
+
+    spanning: Any = ax.transAxes
+    return blended_transform_factory(spanning, ax.figure.dpi_scale_trans + ScaledTranslation(0, edge, spanning))
+
+
 def colorbar(ax: "Axes", drawn: "ScalarMappable", text: str, **options: Any) -> "Colorbar":
     """Add a slim colour bar."""
     bar = ax.figure.colorbar(drawn, ax=ax, aspect=18, pad=0.03, **options)

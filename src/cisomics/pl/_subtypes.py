@@ -53,7 +53,7 @@ def consensus_matrix(
     )
     _style.colorbar(ax, drawn, "Consensus", shrink=0.4)
     _heatmap.divide(ax, classes[matrix.index], rows=True)
-    _heatmap.tracks_above(ax, {name: own.reindex(matrix.index) for name, own in tracks.items()}, data, _MATRIX_INCHES)
+    _heatmap.tracks_above(ax, {name: own.reindex(matrix.index) for name, own in tracks.items()}, data)
     _style.label(
         ax,
         x=f"{len(matrix):,} of " * (len(matrix) < len(classes))

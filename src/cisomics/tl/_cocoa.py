@@ -130,7 +130,7 @@ def cocoa(
 
     `.varm[key_added]`
         FCS, loci x targets, NaN where undefined.
-    `.varm[key_added + "_sets"]`
+    `.varm[key_added + "_significant_sets"]`
         Which loci each significant set covers, for :func:`cisomics.get.gene_evidence`.
     `.uns[key_added]`
         `scores`, `null_scores` (sets x targets x permutations), `target_values`, the sets' `metadata` and `params`.

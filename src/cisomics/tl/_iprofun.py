@@ -70,7 +70,7 @@ def iprofun(
     layer
         A layer of every modality, or a mapping from modalities to layers.
     n_permutations
-        Shuffles of each outcome, up to 100,000. With 0 there is no eFDR, and `fdr` assumes normal noise.
+        Shuffles of each outcome, up to 100,000. With 0 there is no eFDR; under 20, `fdr` assumes normal noise.
     permutations
         For each outcome, sample orders to use in place of drawn ones: a row each, of names or of positions among
         the samples used; or a table indexed by sample, with a column of names each. `fdr` needs orders that move a
@@ -179,6 +179,7 @@ def iprofun(
     )
     found, params = job.run(count_workers(n_jobs))
     posteriors = {mod.name: feature_posteriors(found["posteriors"], mod) for mod in causes if mod.name in mdata.mod}
+    del found["posteriors"]["position"]  # it would not survive slicing
     _forget_earlier_run(mdata, key_added)
     for name, table in posteriors.items():
         mdata.mod[name].varm[key_added] = table

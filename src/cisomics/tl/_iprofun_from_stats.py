@@ -165,6 +165,4 @@ def _null(table: pd.DataFrame, traits: list[str], units: pd.MultiIndex) -> stats
         )
         msg = f"`permuted` has no rows for {examples(lacking)}. It needs the predictors and outcomes of `statistics`."
         raise ValueError(msg)
-    return stats.Null(
-        (_fits(own, traits, units) for _, own in table.groupby("permutation")), counts.tolist(), are_permutations=True
-    )
+    return stats.Null((_fits(own, traits, units) for _, own in table.groupby("permutation")), counts.tolist())

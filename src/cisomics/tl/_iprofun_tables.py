@@ -106,17 +106,17 @@ def _model_table(results: stats.Results, predictors: Sequence[str], outcomes: Se
 def _posterior_table(
     results: stats.Results, links: pd.DataFrame, predictors: Sequence[str], n_traits: int
 ) -> pd.DataFrame:
-    """Return the posterior of each pattern, a row per predictor feature and gene."""
+    """Return the posterior of each pattern, a row per predictor feature and gene, with any `position`."""
     names = pattern_names(n_traits)
     values = np.full((results.columns["beta"].shape[1], len(names)), np.nan)
     for kind, mixture in _mixtures(results).items():
         values[results.members[kind]] = mixture.patterns.posterior.T
-    table = links[["gene", "feature"]].assign(predictor=pd.Categorical.from_codes(links["kind"], pd.Index(predictors)))
-    return table[["gene", "predictor", "feature"]].join(pd.DataFrame(values[links["unit"]], columns=names))
+    table = links.assign(predictor=pd.Categorical.from_codes(links["kind"], pd.Index(predictors)))
+    return table.filter([*_data.PREDICTOR_KEYS, "position"]).join(pd.DataFrame(values[links["unit"]], columns=names))
 
 
 def feature_posteriors(posteriors: pd.DataFrame, mod: _data.Modality) -> pd.DataFrame:
     """Return features x patterns. A feature of several genes gets the one least likely to have no effect."""
-    own = posteriors[posteriors["predictor"] == mod.name].set_index("feature").drop(columns=["gene", "predictor"])
+    own = posteriors[posteriors["predictor"] == mod.name].set_index("position").drop(columns=_data.PREDICTOR_KEYS)
     own = own.sort_values(own.columns[0], kind="stable")
-    return own[~own.index.duplicated()].reindex(mod.adata.var_names)
+    return own[~own.index.duplicated()].reindex(range(mod.adata.n_vars)).set_axis(mod.adata.var_names)

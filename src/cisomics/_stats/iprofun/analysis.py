@@ -12,6 +12,9 @@ from cisomics._stats.iprofun.settings import Kind, Settings
 from cisomics._stats.regression import Fits
 from cisomics._types import Ints
 
+# With fewer, not even the clearest effect could have an FDR of 0.05, so sets are also drawn from theory.
+_FEWEST_PERMUTATIONS = 20
+
 
 @dataclass(frozen=True)
 class Results:
@@ -35,23 +38,29 @@ def analyse(
     """Analyse traits x predictors of fits. `types` says which of the `kinds` each predictor is."""
     members: list[Ints] = [np.flatnonzero(types == kind) for kind in range(len(kinds))]
     families = [Family(fits.take(own), kind, proportions, settings) for own, kind in zip(members, kinds, strict=True)]
-    null = permuted or nulls.drawn(fits, pvalues_of(fits, settings), settings.seed)
+    sources = [permuted] if permuted else []
+    if settings.max_fdr < 1 and not (permuted and min(permuted.counts) >= _FEWEST_PERMUTATIONS):
+        sources.append(nulls.drawn(fits, pvalues_of(fits, settings), settings.seed))
 
-    def count(numbered: tuple[int, Fits]) -> list[Counts]:
-        number, shuffled = numbered
+    def count(numbered: tuple[int, tuple[Fits, bool]]) -> list[Counts]:
+        number, (null, is_permutation) = numbered
         return [
-            family.count(shuffled.take(own), number, is_permutation=null.are_permutations)
+            family.count(null.take(own), number, is_permutation=is_permutation)
             for family, own in zip(families, members, strict=True)
         ]
 
     totals: list[Counts] = [{} for _ in families]
-    sets = enumerate(null.sets if permuted or settings.max_fdr < 1 else ())
-    with progress_bar(max(null.counts), "iProFun", "permutation") as bar:
+    sets = enumerate((null, source is permuted) for source in sources for null in source.sets)
+    with progress_bar(sum(max(source.counts) for source in sources), "iProFun", "permutation") as bar:
         for found in run(count, sets, n_jobs=n_jobs, label=None):
             for total, counts in zip(totals, found, strict=True):
                 total |= {name: total.get(name, 0) + own for name, own in counts.items()}
             bar.update()
-    parts = [family.columns(total, null.counts) for family, total in zip(families, totals, strict=True)]
+    n_sets = {
+        "efdr": permuted.counts if permuted else [],
+        "fdr": list(map(sum, zip(*(own.counts for own in sources), strict=True))),
+    }
+    parts = [family.columns(total, n_sets) for family, total in zip(families, totals, strict=True)]
     places = np.argsort(np.concatenate(members))
     columns = {"beta": fits.beta, "se": fits.se}
     columns |= {name: np.hstack([part[name] for part in parts])[:, places] for name in parts[0]}

@@ -85,14 +85,14 @@ class Family:
         extra = prior_odds / prior_odds.sum(axis=1, keepdims=True).clip(np.finfo(float).tiny)
         return ((self.pvalues > _MIDDLE) + extra) / (1 - _MIDDLE)
 
-    def columns(self, counts: Counts, n_sets: Sequence[int]) -> dict[str, np.ndarray]:
+    def columns(self, counts: Counts, n_sets: dict[str, list[int]]) -> dict[str, np.ndarray]:
         """Turn the counts, summed over the null sets, into traits x predictors of error rates and calls."""
         settings, missing = self._settings, np.full(self.pvalues.shape, np.nan)
         efdr, fdr = {}, {}
         for name in ("joint", "separate"):
-            efdr[name] = self._rates(self._kept, name, "efdr", counts, n_sets, 0)
+            efdr[name] = self._rates(self._kept, name, "efdr", counts, n_sets["efdr"], 0)
             # The observed data count as one more set, or a few sets would let the best score pass by luck.
-            fdr[name] = self._rates(self._signed, name, "fdr", counts, n_sets, 1)
+            fdr[name] = self._rates(self._signed, name, "fdr", counts, n_sets["fdr"], 1)
         padj = np.array([benjamini_hochberg(own) for own in self.pvalues])
         fwer = calls.family_wise_error(self.pvalues) if self.kind.method != "joint" else missing
         passes = {
@@ -100,7 +100,7 @@ class Family:
             "fwer": fwer < settings.max_fwer,
         }
         if self.kind.method == "joint":
-            passes["joint"] = self._passes_jointly(efdr["joint"], counts, n_sets)
+            passes["joint"] = self._passes_jointly(efdr["joint"], counts, n_sets["efdr"])
         ranking = "joint" if self.kind.method == "joint" else "separate"
         significant, direction_ok = self._called(passes[self.kind.method], fdr[ranking])
         return {

@@ -26,7 +26,6 @@ class Null:
 
     sets: Iterable[Fits]
     counts: list[int]
-    are_permutations: bool
 
 
 def permuted(design: Design, traits: Sequence[Trait], settings: Settings, shuffle: Shuffle, *, n_jobs: int) -> Null:
@@ -45,7 +44,7 @@ def permuted(design: Design, traits: Sequence[Trait], settings: Settings, shuffl
         for span in spans(max(counts), per_pass):
             yield from map(Fits.stacked, zip_longest(*(rows(own, own.orders[span]) for own in traits), fillvalue=blank))
 
-    return Null(sets(), counts, are_permutations=True)
+    return Null(sets(), counts)
 
 
 def drawn(fits: Fits, pvalues: Floats, seed: int) -> Null:
@@ -61,7 +60,7 @@ def drawn(fits: Fits, pvalues: Floats, seed: int) -> Null:
             beta = se * (mixing @ generator.standard_normal(se.shape))
             yield Fits.of(beta, fits.unscaled_variance, fits.residual_variance * generator.chisquare(df) / df, fits.df)
 
-    return Null(sets(), [count] * len(se), are_permutations=False)
+    return Null(sets(), [count] * len(se))
 
 
 def null_correlation(z: Floats) -> Floats:
