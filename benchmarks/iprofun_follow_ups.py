@@ -1,6 +1,7 @@
 """Check iProFun's follow-ups where the truth is known: python benchmarks/iprofun_follow_ups.py [FIRST_SEED]."""
 
 import sys
+import warnings
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
@@ -51,13 +52,17 @@ def evidence(seed: int, n_samples: int) -> dict[str, float]:
     }
 
 
-def from_statistics(seed: int, setting: Setting) -> pd.Series:
-    """Return the FDP of calls on summary statistics, for which the null comes from theory."""
+def error_and_power(seed: int, setting: Setting, proportion: float | None = None) -> pd.Series:
+    """Return the FDP and power with this alternative proportion or, without one, from summary statistics."""
     mdata, truth = cohort(setting, seed)
-    co.tl.iprofun(mdata, covariates="purity", n_permutations=0, max_fdr=1, n_jobs=1)
-    calls = scored(co.get.iprofun(co.tl.iprofun_from_stats(co.get.iprofun(mdata), n_jobs=1)), truth)
-    counts = calls.assign(false=calls["significant"] & ~calls["true"]).groupby(["predictor", "outcome"])
-    return counts["false"].sum() / counts["significant"].sum().clip(1)
+    options = {"alternative_proportion": proportion} if proportion else {"n_permutations": 0, "max_fdr": 1}
+    with warnings.catch_warnings(action="ignore"):
+        co.tl.iprofun(mdata, covariates="purity", n_jobs=1, **options)
+        result = mdata if proportion else co.tl.iprofun_from_stats(co.get.iprofun(mdata), n_jobs=1)
+    calls = scored(co.get.iprofun(result), truth).eval("hit = significant & true")
+    counts = calls.groupby(["predictor", "outcome"])[["significant", "true", "hit"]].sum()
+    false = counts["significant"] - counts["hit"]
+    return pd.concat({"fdp": false / counts["significant"].clip(1), "power": counts["hit"] / counts["true"].clip(1)})
 
 
 def main(first: int) -> None:
@@ -78,14 +83,20 @@ def main(first: int) -> None:
                 flush=True,
             )
         changes = {"correlated at 0.8": {"correlation": 0.8}, "heavy tails": {"heavy_tails": True}}
-        for name, change in changes.items():
-            for signal in (0, 0.03, 0.25):
-                fdp = over(partial(from_statistics, setting=Setting(signal=signal, **change)), 100).mean()
-                print(
-                    f"Summary statistics, {name}, signal {signal}:",
-                    fdp.groupby(level=0).max().round(2).to_dict(),
-                    flush=True,
-                )
+        settings = {
+            f"from statistics, {name}, signal {signal}": partial(
+                error_and_power, setting=Setting(signal=signal, **change)
+            )
+            for name, change in changes.items()
+            for signal in (0, 0.03, 0.25)
+        } | {
+            f"alternative proportion {share}": partial(error_and_power, setting=Setting(signal=0.25), proportion=share)
+            for share in (0.01, 0.05, 0.2, 0.5)
+        }
+        for name, work in settings.items():
+            means = over(work, 100 if name.startswith("from") else 30).mean()
+            worst = means["fdp"].groupby(level=0).max().round(2).to_dict()
+            print(f"{name}: highest FDP {worst}, mean power {means['power'].drop('mutation').mean():.2f}", flush=True)
 
 
 if __name__ == "__main__":

@@ -32,6 +32,11 @@ def test_the_path_from_beta_values_to_subtypes(tmp_path):
     run("\n".join([code_of("docs/methylmix.md"), check]), tmp_path)
 
 
+def test_iprofuns_analyses_and_the_evidence(tmp_path):
+    check = "assert evidence['methylation_reach'].iloc[0] == 3 and evidence['hazard_ratio'].notna().any()"
+    run("\n".join([code_of("docs/iprofun.md"), check]), tmp_path)
+
+
 def test_readme(tmp_path):
     run(code_of("README.md"), tmp_path)
     assert co.get.iprofun(mudata.read_h5mu(tmp_path / "cohort.h5mu"))["cascade"].any()

@@ -37,6 +37,10 @@ def test_networks(save, name, header, row, score):
     assert table.get("score") is None if score is None else (table["score"] == score).all()
 
 
+def test_a_first_edge_without_a_score_is_no_header(save):
+    assert len(co.io.read_network(save("AKT1,MTOR,NA\nTP53,MDM2,0.9\nBRD4,MYC,0.5\n"))) == 3
+
+
 def test_a_network_of_unclear_columns_is_refused(save):
     with pytest.raises(ValueError, match=r"which of .* are the two genes"):
         co.io.read_network(save("AKT1\tactivates\tMTOR\nTP53\tbinds\tMDM2\n"))

@@ -5,7 +5,7 @@ import pyarrow as pa
 
 from cisomics import _data
 from cisomics._messages import examples
-from cisomics.io._cells import is_number, label_column, number_column
+from cisomics.io._cells import MISSING, is_number, label_column, number_column
 from cisomics.io._open import open_table
 from cisomics.io._source import Dialect, FilePath
 from cisomics.io._table import Rows
@@ -88,7 +88,7 @@ def read_network(
             )
             raise ValueError(msg)
         # Unless words stand over the scores, the first line is an edge. If it is a header, its names match no gene.
-        line -= len(columns) == 2 or is_number(names[columns[2]], table.decimal)
+        line -= len(columns) == 2 or names[columns[2]] in MISSING or any(map(str.isdigit, names[columns[2]]))
     types = dict(zip(columns, (pa.string(), pa.string(), pa.float64()), strict=False))
     parsed = table.read(Rows(line, len(names)), types)
     readers = {"gene1": label_column, "gene2": label_column, "score": number_column}
