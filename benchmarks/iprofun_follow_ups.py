@@ -72,7 +72,7 @@ def main(first: int) -> None:
         def over(work: partial, count: int) -> pd.DataFrame:
             return pd.DataFrame(pool.map(work, range(first, first + count))).astype(float)
 
-        cases = {"no enrichment": (None, 200), "an arm planted": ("1p", 40), "a hotspot planted": ("hotspot", 40)}
+        cases = {"no enrichment": (None, 400), "an arm planted": ("1p", 40), "a hotspot planted": ("hotspot", 40)}
         rates = {name: over(partial(places, planted=planted), count).mean() for name, (planted, count) in cases.items()}
         print(pd.DataFrame(rates).round(3), flush=True)
         for n_samples in (80, 200):

@@ -9,7 +9,7 @@ from proteogenomes import along_genome
 from scipy import stats
 
 import cisomics as co
-from cisomics._stats.neighbourhoods import Windows
+from cisomics._stats.neighbourhoods import Neighbours, Windows
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -26,6 +26,15 @@ def test_hotspots_are_the_merged_runs(seed):
             run = set(called[(called >= first) & (called <= last)])
             merged.append(run | merged.pop() if merged and merged[-1] & run else run)
     assert [set(genes) for genes, _ in Windows.of(arms, starts, 20, 4).hotspots(is_called)] == merged
+
+
+@pytest.mark.parametrize("share_called", [None, 0.1, 0.4])
+def test_the_shared_variance_is_recovered_from_scores_and_from_calls(share_called):
+    arms, rng = np.repeat(np.arange(400), 100), np.random.default_rng(0)
+    starts = np.sort(rng.integers(0, 10**8, (400, 100))).ravel()
+    latent = Neighbours(arms, starts, np.array([0, 0.1, 0, 0, 0.1])).draw(1, rng)[0]
+    scores = np.exp(latent) if share_called is None else 1.0 * (latent > np.quantile(latent, 1 - share_called))
+    assert_allclose(Neighbours.fit(arms, starts, scores).shares.sum(), 0.2, atol=0.05)
 
 
 def placed(seed, planted=None, **options):

@@ -33,7 +33,9 @@ class Neighbours:
     def fit(cls, arms: Ints, starts: Ints, scores: Floats) -> Self:
         """Regress the products of two genes' normal scores on their chances of sharing a segment of each width."""
         z = normal_scores(scores[None])[0]
-        z = (z - z.mean()) / (z.std() or 1)
+        z -= z.mean()
+        # Tied scores, such as calls, show only part of the latent value. This is their slope on it.
+        z /= np.mean(np.sort(z) * special.ndtri((np.arange(len(z)) + 0.5) / len(z))) or 1
         gram, products = 1e-9 * np.eye(len(_SEGMENT_WIDTHS)), np.zeros(len(_SEGMENT_WIDTHS))
         for lag in np.unique(np.geomspace(1, np.bincount(arms).max(), _N_LAGS).astype(np.int64)):
             first = np.flatnonzero(arms[lag:] == arms[:-lag])

@@ -74,7 +74,7 @@ def iprofun_hotspots(
     _data.check_key_is_free(mdata, key_added, "iprofun_hotspots")
     check_count("min_genes", min_genes, 2)
     check_count("window", window, 1, _LONGEST_WINDOW)
-    genome = _Genome(mdata, source, predictor, cytobands, genes, n_permutations, rng)
+    genome = _Genome(mdata, source, predictor, cytobands, genes, n_permutations, rng, "cascade")
     placed, is_called = genome.placed, genome.placed["cascade"].to_numpy()
     windows = neighbourhoods.Windows.of(genome.null.arms, genome.null.starts, window, min_genes)
     found = windows.hotspots(is_called)
@@ -154,7 +154,7 @@ def iprofun_arms(
     mdata = _data.editable(mdata, copy=copy)
     _data.check_key_is_free(mdata, key_added, "iprofun_arms")
     check_count("min_genes", min_genes, 1)
-    genome = _Genome(mdata, source, predictor, cytobands, genes, n_permutations, rng)
+    genome = _Genome(mdata, source, predictor, cytobands, genes, n_permutations, rng, "score")
     arms, scores = genome.null.arms, genome.placed["score"].to_numpy()
     counts = genome.placed.groupby("arm", sort=False)["cascade"].agg(n_genes="size", n_cascade="sum")
     table = genome.arms.merge(counts.reset_index(), on="arm")
@@ -173,7 +173,10 @@ def iprofun_arms(
 
 
 class _Genome:
-    """A result's genes along the genome. `placed` has those that could be cascade genes."""
+    """A result's genes along the genome. `placed` has those that could be cascade genes.
+
+    The null is fitted to the column that is `tested`: calls cluster more than the scores as a whole do.
+    """
 
     def __init__(
         self,
@@ -184,6 +187,7 @@ class _Genome:
         genes: pd.DataFrame | None,
         count: int,
         rng: Seed,
+        tested: str,
     ) -> None:
         check_count("n_permutations", count, 1, MAX_PERMUTATIONS)
         self._result, self._count, self._seed = _data.find_iprofun(data, source), count, resolve_seed(rng)
@@ -197,7 +201,9 @@ class _Genome:
             msg = f"None of the {len(scored):,} genes that were tested on all outcomes has a position. Pass `genes`."
             raise ValueError(msg)
         self.null = neighbourhoods.Neighbours.fit(
-            pd.factorize(self.placed["arm"])[0], self.placed["start"].to_numpy(), self.placed["score"].to_numpy()
+            pd.factorize(self.placed["arm"])[0],
+            self.placed["start"].to_numpy(),
+            self.placed[tested].to_numpy(np.float64),
         )
 
     def pvalues(self, observed: np.ndarray, statistic: Any, n_jobs: int | None) -> np.ndarray:
