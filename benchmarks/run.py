@@ -22,6 +22,7 @@ import numpy as np
 import pandas as pd
 import planted
 from anndata import AnnData
+from mudata import MuData
 from threadpoolctl import threadpool_limits
 
 import cisomics as co
@@ -191,6 +192,14 @@ def iprofun_large() -> Timing:
     return best_of(lambda: co.tl.iprofun(mdata, covariates=["age", "purity"], n_jobs=1), 1), None, ""
 
 
+def iprofun_follow_up(call: Callable[[MuData], object]) -> Timing:
+    """Follow up the large run. R has no counterpart."""
+    mdata, _ = co.datasets.simulate(n_samples=120, n_genes=10_000)
+    co.tl.methylmix(mdata)
+    co.tl.iprofun(mdata, covariates=["age", "purity"], n_permutations=0)
+    return best_of(lambda: call(mdata), 2), None, ""
+
+
 JOBS = {
     "cocoa": cocoa_small,
     "cocoa-profile": partial(cocoa_follow_up, co.tl.cocoa_profile, "MIRA"),
@@ -214,6 +223,10 @@ LARGE_JOBS = {
     "consensus-paper": consensus_paper,
     "enhancers": enhancers,
     "iprofun-10000": iprofun_large,
+    "iprofun-from-stats": partial(iprofun_follow_up, lambda own: co.tl.iprofun_from_stats(co.get.iprofun(own))),
+    "iprofun-hotspots": partial(iprofun_follow_up, co.tl.iprofun_hotspots),
+    "iprofun-arms": partial(iprofun_follow_up, co.tl.iprofun_arms),
+    "gene-evidence": partial(iprofun_follow_up, co.get.gene_evidence),
 }
 
 
