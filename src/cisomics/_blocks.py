@@ -36,22 +36,30 @@ def count_workers(n_jobs: int | None) -> int:
     return n_jobs
 
 
-def progress_bar(total: int | None, label: str | None, unit: str) -> tqdm:
-    """Make a bar that shows in a terminal or notebook, once the work has taken two seconds. It needs a label."""
-    return tqdm(total=total, desc=label, unit=unit, delay=2, leave=False, disable=None if label else True)
+def progress_bar(total: int | None, label: str, unit: str) -> tqdm:
+    """Make a bar that shows in a terminal or notebook, once the work has taken two seconds."""
+    return tqdm(total=total, desc=label, unit=unit, delay=2, leave=False, disable=None)
 
 
-def run(work: Callable[[Task], Result], tasks: Iterable[Task], *, n_jobs: int, label: str | None) -> Iterator[Result]:
+def run(
+    work: Callable[[Task], Result],
+    tasks: Iterable[Task],
+    *,
+    n_jobs: int,
+    label: str,
+    total: int | None = None,
+    unit: str = "block",
+) -> Iterator[Result]:
     """Yield `work(task)` in task order, so that a reduction does not depend on the number of workers.
 
-    Only a few results are held at once.
+    Only a few results are held at once. `total` tells the progress bar how many tasks an iterator has.
     """
     if isinstance(tasks, Sized) and len(tasks) == 1:
         yield from map(work, tasks)
         return
     pending: deque[Future[Result]] = deque()
     pool = ThreadPoolExecutor(n_jobs)
-    progress = progress_bar(len(tasks) if isinstance(tasks, Sized) else None, label, "block")
+    progress = progress_bar(len(tasks) if isinstance(tasks, Sized) else total, label, unit)
 
     def oldest() -> Result:
         result = pending.popleft().result()

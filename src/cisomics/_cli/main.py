@@ -46,7 +46,7 @@ def _execute(args: Namespace) -> None:
         print(inputs.describe(mdata), flush=True)
         tables: dict[str, Any] = {}
         if args.command != "demo":
-            steps = preprocessing.preprocess(mdata, args)
+            steps = preprocessing.preprocess(mdata, args, given.get("genes"))
             print("Preprocessing:" if steps else "Preprocessing: none", *steps, sep="\n", flush=True)
         for summary, own_tables in methods.run_all(mdata, sets, given, args) if args.command != "prepare" else ():
             print(summary, flush=True)

@@ -16,7 +16,7 @@ TRAITS = ("rna", "protein", "phospho")
 _LOCUS = r"(?i)(chr)?(\d\d?|[XY])[:_-]\d{3}"
 
 
-def preprocess(mdata: MuData, args: Namespace) -> list[str]:
+def preprocess(mdata: MuData, args: Namespace, genes: pd.DataFrame | None) -> list[str]:
     """Change the cohort, and return a line for each step. What an option asks for is done even without the rest."""
     batches, checks = _batches(mdata, args), []
     n_earlier = {name: len(co.get.preprocessing(own)) if args.cohort else 0 for name, own in mdata.mod.items()}
@@ -25,7 +25,7 @@ def preprocess(mdata: MuData, args: Namespace) -> list[str]:
         if _is_wanted(step, args):
             step(mdata, mod=mod, **options)
 
-    _annotate(mdata, args)
+    _annotate(mdata, args, genes)
     if "methylation" in mdata.mod:
         if args.preprocess or args.methylation_scale:
             co.pp.to_beta(mdata, args.methylation_scale or "beta", n_jobs=args.jobs)
@@ -58,11 +58,12 @@ def _is_wanted(step: Callable[..., Any], args: Namespace) -> bool:
     return args.preprocess and step.__name__ not in args.skip
 
 
-def _annotate(mdata: MuData, args: Namespace) -> None:
+def _annotate(mdata: MuData, args: Namespace, genes: pd.DataFrame | None) -> None:
     for path in args.manifest or ():
         manifest = co.io.read_manifest(path, genome=args.genome, base=args.base, encoding=args.encoding)
         co.pp.annotate(mdata, manifest, genome=args.genome)
-    genes = co.io.read_gtf(args.gtf, encoding=args.encoding) if args.gtf else None
+    if genes is None and args.gtf:  # unless the hotspots have had it read already
+        genes = co.io.read_gtf(args.gtf, encoding=args.encoding)
     for name, assay in mdata.mod.items():
         is_of_loci = name in ("methylation", "atac")
         if is_of_loci and "start" not in assay.var and assay.var_names.str.match(_LOCUS).mean() > 0.5:

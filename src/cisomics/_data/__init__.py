@@ -44,7 +44,6 @@ from cisomics._data.editing import (
 from cisomics._data.iprofun import PREDICTOR_KEYS, Effects, find_iprofun
 from cisomics._data.links import GeneSets, feature_links, gene_set_table
 from cisomics._data.methylmix import (
-    DM_VALUES,
     PREDICTION,
     Fit,
     by_state,
@@ -100,7 +99,6 @@ from cisomics._data.summary_statistics import (
     STATISTICS,
     edge_columns,
     edge_table,
-    named_like,
     statistics_table,
 )
 from cisomics._data.survival import one_sample_a_patient, outcomes, patients_of, survival_events
@@ -120,7 +118,6 @@ from cisomics._data.variables import Variables, cohorts, find_variables, groups_
 __all__ = [
     "ABUNDANCES",
     "CYTOBANDS",
-    "DM_VALUES",
     "MATCHING",
     "MIN_SAMPLES",
     "PREDICTION",
@@ -205,7 +202,6 @@ __all__ = [
     "modality",
     "modality_or_dm_values",
     "named_cohorts",
-    "named_like",
     "names_dm_values",
     "normalise_sample_types",
     "numbered_classes",

@@ -13,7 +13,7 @@ from scipy import sparse
 
 from cisomics._data.modality import Data, Modality, editable, modality
 from cisomics._data.results import read_table, savable_columns, storable
-from cisomics._genome import coordinate_columns
+from cisomics._genome import has_coordinates
 from cisomics._messages import logger
 from cisomics._types import Bools, Floats
 
@@ -128,7 +128,7 @@ def _take(values: Any, rows: np.ndarray, index: pd.Index, *, is_square: bool = F
 
 def label_genome(data: Data, build: str, *, is_stated: bool) -> None:
     """Name a cohort's build, unless that would lend it to coordinates whose build nobody gave."""
-    placed = [own for own in getattr(data, "mod", {}).values() if len(coordinate_columns(own.var.columns)) == 3]
+    placed = [own for own in getattr(data, "mod", {}).values() if has_coordinates(own.var.columns)]
     if is_stated or all("genome" in own.uns for own in placed):
         data.uns["genome"] = build
 

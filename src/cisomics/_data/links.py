@@ -1,6 +1,5 @@
 """Tables that users bring: links from features to genes, and sets of genes."""
 
-import re
 from collections.abc import Iterable, Mapping
 from typing import TypeAlias
 
@@ -11,7 +10,7 @@ from cisomics._data.covariates import as_names
 from cisomics._data.modality import Modality
 from cisomics._genome import distinct_genes, gene_links, join_genes, plain_names, probe_names
 from cisomics._messages import check_column, examples
-from cisomics._names import squashed
+from cisomics._names import named_like
 
 GeneSets: TypeAlias = pd.DataFrame | Mapping[str, Iterable[str]]
 
@@ -20,8 +19,7 @@ _SET = r"geneset|set|pathway|term|source|mirna"
 
 
 def _column(table: pd.DataFrame, pattern: str) -> pd.Series | None:
-    named = (own for name, own in table.items() if re.fullmatch(pattern, squashed(str(name))))
-    column = next(named, None)
+    column = next((table.iloc[:, place] for place in named_like(table.columns, pattern)), None)
     return None if column is None else column.astype(object).map(lambda text: str(text).strip(), na_action="ignore")
 
 

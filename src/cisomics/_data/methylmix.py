@@ -12,11 +12,11 @@ from mudata import MuData
 
 from cisomics._data.choosing import check_named
 from cisomics._data.modality import Data, Modality, holding_modality, modality
-from cisomics._data.results import find_result, is_result, read_table, storable, store_result
+from cisomics._data.results import find_result, has_result, is_result, read_table, storable, store_result
 from cisomics._messages import examples, logger, suggest
 from cisomics._types import Floats, Ints
 
-PREDICTION, DM_VALUES = "methylmix_predict", "dm_values"
+PREDICTION, _DM_VALUES = "methylmix_predict", "dm_values"
 _SHARED_COLUMNS = ("gene", "chromosome", "start", "end", "probes")
 
 
@@ -212,7 +212,7 @@ def modality_or_dm_values(data: Data, name: str) -> Modality:
     """Pick a modality, or else the drivers' DM-values, as `dm_values` or by the key of a MethylMix result."""
     if not names_dm_values(data, name):
         return modality(data, name)
-    if not (table := find_fit(data, "methylmix" if name == DM_VALUES else name, None).dm_values()).n_vars:
+    if not (table := find_fit(data, "methylmix" if name == _DM_VALUES else name, None).dm_values()).n_vars:
         msg = "MethylMix found no driver, so there are no DM-values."
         raise ValueError(msg)
     return Modality(name, table, data if isinstance(data, MuData) else None)
@@ -222,8 +222,7 @@ def names_dm_values(data: Data, name: str) -> bool:
     """Say whether a name stands for DM-values, and not for a modality."""
     if not isinstance(data, MuData) or name in data.mod:
         return False
-    entries = [own.uns.get(name) for own in data.mod.values()]
-    return name == DM_VALUES or any(is_result(entry, tool) for entry in entries for tool in ("methylmix", PREDICTION))
+    return name == _DM_VALUES or any(has_result(data, tool, name) for tool in ("methylmix", PREDICTION))
 
 
 def holds_fit(data: Data) -> bool:

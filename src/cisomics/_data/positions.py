@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from cisomics._data.modality import Data, Modality, modality
-from cisomics._genome import Intervals, canonical_build, canonical_chromosome, coordinate_columns, gene_links
+from cisomics._data.modality import Data, modality
+from cisomics._genome import Intervals, canonical_build, canonical_chromosome, gene_links, has_coordinates
 from cisomics._messages import examples, logger
 
 CYTOBANDS = "cytobands"
@@ -24,18 +24,22 @@ def genes_on_arms(
     build = canonical_build(data.uns.get("genome") if bands is own else bands.attrs.get("genome"))
     if genes is None:
         mods = [modality(data, name) for name in sorted(getattr(data, "mod", [""]), key=lambda name: name != first)]
-        sources = [(str(mod), mod.genome(), mod.var) for mod in mods if _has_places(mod)]
+        sources = [(str(mod), mod.genome(), mod.var) for mod in mods if has_coordinates(mod.var.columns)]
     else:
         sources = [("`genes`", canonical_build(genes.attrs.get("genome")), genes)]
     places = pd.DataFrame()
     for source, theirs, table in sources:
-        if len(found := _places(table, source, names.difference(places.index))) and theirs != build:
+        found = _places(table, source, names.difference(places.index))
+        if len(found) and theirs != build:
             msg = (
                 f"The genome build of {source} is {theirs or 'unknown'}, and that of the cytobands is "
                 f'{build or "unknown"}. Use one build; a table names its own in `.attrs["genome"]`, and a cohort in '
                 '`.uns["genome"]`.'
             )
             raise ValueError(msg)
+        # A table of genes puts the best of a symbol first; the order of a modality's features must not matter.
+        found = found.sort_values(["code", "start", "end"]) if genes is None else found
+        found = found[~found.index.duplicated()]
         places = pd.concat([places, found]) if len(places) else found
     arms = _arms(bands)
     placed = pd.DataFrame()
@@ -57,26 +61,18 @@ def genes_on_arms(
     return placed[["gene", "arm", "chromosome", "start", "end"]], arms[["arm", "chromosome", "start", "end"]]
 
 
-def _has_places(mod: Modality) -> bool:
-    return len(coordinate_columns(mod.var.columns)) == 3
-
-
 def _places(table: pd.DataFrame, source: str, names: pd.Index) -> pd.DataFrame:
-    """Give each gene the place of its first feature that has one."""
+    """List by gene the places of these genes' features."""
     loci, links = Intervals.from_table(table, source=source, allow_unplaced=True), gene_links(table)
     links = links[links["gene"].isin(names) & (loci.codes[links["position"]] >= 0)]
     found = loci.take(links["position"].to_numpy()).to_table().set_axis(pd.Index(links["gene"]))
-    found = found.assign(code=found.pop("chromosome").map(canonical_chromosome))
-    # A table of genes puts the best of a symbol first; the order of a modality's features must not matter.
-    found = found if source == "`genes`" else found.sort_values(["code", "start", "end"])
-    return found[~found.index.duplicated()]
+    return found.assign(code=found.pop("chromosome").map(canonical_chromosome))
 
 
 def _arms(bands: pd.DataFrame) -> pd.DataFrame:
     labels = next((bands[name] for name in ("arm", "band", "name") if name in bands), pd.Series(dtype=object))
-    if (sides := labels.astype(str).str.extract("([pq])", expand=False).to_numpy(object)).size == 0 or pd.isna(
-        sides
-    ).all():
+    sides = labels.astype(str).str.extract("([pq])", expand=False).to_numpy(object)
+    if pd.isna(sides).all():
         msg = (
             "`cytobands` needs a column `band` (such as 'p36.33') or `arm` ('1p'). "
             f"It has {examples(bands.columns, 6)}."

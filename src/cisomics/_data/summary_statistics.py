@@ -1,6 +1,5 @@
 """Tables of regression statistics, and of edges between genes, as users bring them."""
 
-import re
 from collections.abc import Iterable
 
 import numpy as np
@@ -9,7 +8,7 @@ import pandas as pd
 from cisomics._data.covariates import check_spelling
 from cisomics._data.values import ABUNDANCES, PREDICTORS
 from cisomics._messages import examples
-from cisomics._names import squashed
+from cisomics._names import named_like
 
 STATISTIC_LABELS = {
     "gene": r"gene(symbol|name|id)?|symbol",
@@ -36,11 +35,6 @@ EDGE_ENDS = (
 EDGE_SCORE = r"(combined|confidence)?score|weight|confidence"
 
 
-def named_like(names: Iterable[object], pattern: str) -> list[int]:
-    """Return the places of the names that match, whatever their case and punctuation."""
-    return [place for place, name in enumerate(names) if re.fullmatch(pattern, squashed(str(name)))]
-
-
 def edge_columns(names: Iterable[object]) -> list[int] | None:
     """Return the places of the two columns that name an edge's genes, and of any score."""
     names = list(names)
@@ -65,9 +59,8 @@ def _labels(column: pd.Series) -> pd.Series:
 def edge_table(edges: pd.DataFrame, min_score: float | None) -> pd.DataFrame:
     """Return each edge's `gene` and `partner`, once each way, without loops."""
     _check_is_table(edges, "edges", "read_network")
-    if (columns := edge_columns(edges.columns) or ([0, 1, *named_like(edges.columns, EDGE_SCORE)[-1:]]))[
-        1
-    ] >= edges.shape[1]:
+    columns = edge_columns(edges.columns) or [0, 1, *named_like(edges.columns, EDGE_SCORE)[-1:]]
+    if edges.shape[1] < 2:
         msg = f"`edges` needs two columns of genes, and has {examples(edges.columns)}."
         raise ValueError(msg)
     if min_score is not None:
@@ -149,13 +142,12 @@ def _with_variances(table: pd.DataFrame) -> pd.DataFrame:
 def _check_rows(table: pd.DataFrame, argument: str) -> None:
     keys = [name for name in ("permutation", "predictor", "gene", "feature", "outcome") if name in table]
     sizes, has_fit = table[["df", "residual_variance", "unscaled_variance"]], table["beta"].notna()
+    is_repeated = table.duplicated(keys)
+    is_sound = np.isfinite(table["beta"]) & ((sizes > 0) & np.isfinite(sizes)).all(axis=1)
     problems = {
         "lacks a name": table[keys].isna().any(axis=1),
-        "is repeated. Name a gene's predictors in `feature`; keep only its best site, with `n_sites`": table.duplicated(
-            keys
-        ),
-        "needs a finite `beta`, and a finite `se` and `df` above 0": has_fit
-        & ~(np.isfinite(table["beta"]) & ((sizes > 0) & np.isfinite(sizes)).all(axis=1)),
+        "is repeated. Name a gene's predictors in `feature`; keep only its best site, with `n_sites`": is_repeated,
+        "needs a finite `beta`, and a finite `se` and `df` above 0": has_fit & ~is_sound,
         "needs `n_sites` of at least 1": has_fit & ~(table["n_sites"] >= 1),
     }
     for problem, rows in problems.items():

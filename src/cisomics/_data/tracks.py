@@ -73,10 +73,11 @@ def sample_variable(data: Data, name: str, dm: AnnData | None = None) -> pd.Seri
 def feature_values(data: Data, name: str) -> pd.Series | None:
     """Return the values of a `modality:feature`, or `None` for a name of another form."""
     prefix, _, feature = name.partition(":")
-    if not feature or not (prefix in getattr(data, "mod", ()) or names_dm_values(data, prefix)):
+    is_dm = names_dm_values(data, prefix)
+    if not feature or not (is_dm or prefix in getattr(data, "mod", ())):
         return None
     own = modality_or_dm_values(data, prefix)
-    if names_dm_values(data, prefix) and (values := driver_values(own.adata, feature)) is not None:
+    if is_dm and (values := driver_values(own.adata, feature)) is not None:
         return values
     if not len(found := np.flatnonzero(own.adata.var_names == feature)[:1]):
         msg = f"There is no feature {feature!r} in {own}. {suggest(feature, own.adata.var_names[:100_000])}"

@@ -8,7 +8,7 @@ import pandas as pd
 
 from cisomics._blocks import Matrix, count_workers
 from cisomics._data.modality import Modality
-from cisomics._genome import ENSEMBL_GENE, PROBE_ID, Intervals, check_positions_fit, coordinate_columns
+from cisomics._genome import ENSEMBL_GENE, PROBE_ID, Intervals, check_positions_fit, has_coordinates
 from cisomics._messages import examples, warn
 from cisomics._types import Bools, Floats
 
@@ -100,7 +100,7 @@ def check_assay(mod: Modality) -> None:
             warn(found.why_not_beta(mod))
         elif mod.name != "methylation" and found.is_unlogged:
             warn(f"The values of {mod} {found}, so they are not on a log scale. Use `cisomics.pp.log_transform`.")
-    if mod.genome() and len(coordinate_columns(mod.var.columns)) == 3:
+    if mod.genome() and has_coordinates(mod.var.columns):
         loci = Intervals.from_table(mod.var, source=f"The `.var` of {mod}", allow_unplaced=True)
         check_positions_fit([loci], mod.genome(), str(mod).capitalize())
 

@@ -21,7 +21,7 @@ from cisomics._genome.identifiers import (
     probe_names,
     sites_from_ids,
 )
-from cisomics._genome.intervals import Intervals, canonical_chromosome, coordinate_columns
+from cisomics._genome.intervals import Intervals, canonical_chromosome, coordinate_columns, has_coordinates
 from cisomics._genome.lengths import check_positions_fit
 from cisomics._genome.region_sets import RegionSets, matches
 
@@ -43,6 +43,7 @@ __all__ = [
     "feature_table",
     "gene_links",
     "genes_from_ids",
+    "has_coordinates",
     "index_by_symbol",
     "is_database",
     "join_genes",

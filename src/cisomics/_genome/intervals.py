@@ -37,6 +37,11 @@ def coordinate_columns(columns: pd.Index) -> dict[str, Any]:
     }
 
 
+def has_coordinates(columns: pd.Index) -> bool:
+    """Say whether all three are there."""
+    return len(coordinate_columns(columns)) == len(_SPELLINGS)
+
+
 @dataclass(frozen=True)
 class Intervals:
     """Zero-based, half-open intervals. A code of -1 marks one without a position."""

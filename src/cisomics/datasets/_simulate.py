@@ -203,9 +203,8 @@ def _promoters(
     flanking = _measure(generator, np.tile(generator.uniform(0.05, 0.3, len(others)), (n, 1)))
     starts = genes["start"].to_numpy()[gene_of] - 60 * pd.Series(gene_of).groupby(gene_of).cumcount().to_numpy()
     var = genes.iloc[gene_of].assign(start=starts, end=starts + 1)
-    direction = pd.Series(kind).mask(follows_purity, "hyper").replace(
-        {"stable": "none", "passenger": "hyper"}
-    ).tolist() + ["none"] * len(others)
+    directions = pd.Series(kind).mask(follows_purity, "hyper").replace({"stable": "none", "passenger": "hyper"})
+    direction = directions.tolist() + ["none"] * len(others)
     is_shifted = ((state * shift != 0) | follows_purity)[purity[:, 0] > 0]
     is_driver = np.isin(kind, ["hyper", "hypo", "dual"])
     truth = pd.DataFrame(

@@ -1,6 +1,5 @@
 """Annotation of array probes: Illumina's manifests, the Zhou lab's, Xena's probe maps and plain tables."""
 
-import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -21,7 +20,7 @@ from cisomics._genome import (
     zero_based,
 )
 from cisomics._messages import examples, logger
-from cisomics._names import squashed
+from cisomics._names import named_like, squashed
 from cisomics.io._cells import label_column, number_column
 from cisomics.io._matrix_columns import GENE_COLUMN
 from cisomics.io._open import open_table
@@ -130,7 +129,7 @@ def read_manifest(
 def _find_columns(names: list[str], fields: Mapping[str, tuple[str, ...]]) -> dict[str, int]:
     found = {}
     for field, patterns in fields.items():
-        matches = (i for pattern in patterns for i, name in enumerate(names) if re.fullmatch(pattern, squashed(name)))
+        matches = (i for pattern in patterns for i in named_like(names, pattern))
         if (column := next(matches, None)) is not None:
             found[field] = column
     return found

@@ -1,7 +1,6 @@
 """Clinical tables."""
 
-import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import pandas as pd
 import pyarrow as pa
@@ -9,7 +8,7 @@ import pyarrow as pa
 from cisomics import _data
 from cisomics._limits import MAX_CLINICAL_CELLS
 from cisomics._messages import check_column, examples, warn
-from cisomics._names import squashed
+from cisomics._names import named_like
 from cisomics.io import _geo
 from cisomics.io._cells import is_number, text_column, typed
 from cisomics.io._open import open_table
@@ -150,8 +149,8 @@ def _checked_labels(texts: pd.DataFrame, table: Table, rows: Rows) -> pd.DataFra
     return texts
 
 
-def _matching(labels: Iterable[str], pattern: str) -> str | None:
-    return next((label for label in labels if re.fullmatch(pattern, squashed(label))), None)
+def _matching(labels: Sequence[str] | pd.Index, pattern: str) -> str | None:
+    return next((labels[place] for place in named_like(labels, pattern)), None)
 
 
 def _sample_column(texts: pd.DataFrame) -> str:

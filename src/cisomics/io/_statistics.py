@@ -5,6 +5,7 @@ import pyarrow as pa
 
 from cisomics import _data
 from cisomics._messages import examples
+from cisomics._names import named_like
 from cisomics.io._cells import MISSING, is_number, label_column, number_column
 from cisomics.io._open import open_table
 from cisomics.io._source import Dialect, FilePath
@@ -32,9 +33,7 @@ def read_statistics(
     """
     table = open_table(path, Dialect(encoding, sep, decimal, sheet))
     line, names = table.header()
-    labels, numbers = (
-        _data.named_like(names, "|".join(own.values())) for own in (_data.STATISTIC_LABELS, _data.STATISTICS)
-    )
+    labels, numbers = (named_like(names, "|".join(own.values())) for own in (_data.STATISTIC_LABELS, _data.STATISTICS))
     if not labels or not numbers:
         msg = f"{table.path}, line {line}: the header has {examples(names, 8)}, where `gene`, `beta` and others belong."
         raise ValueError(msg)

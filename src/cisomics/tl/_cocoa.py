@@ -156,7 +156,8 @@ def cocoa(
     _check_inputs(names, loadings, adjusting, shuffled_twice=strata is not None and permutations is not None)
     check_count("n_components", n_components, 1)
     features = signal.feature_mask(mask_var)
-    loci = signal.loci().take(features)
+    all_loci = signal.loci()
+    loci = all_loci.take(features)
     regions = regions_on_build(signal, loci, sets)
     settings = resolve_settings(
         loci,
@@ -222,9 +223,7 @@ def cocoa(
     tables = {"target_values": table.to_numpy(np.float64), "metadata": _data.long_metadata(sets.metadata)}
     significant = scores.loc[scores["significant"], "region_set"].unique()
     covered = (
-        covered_loci(signal.loci(), features, [sets.intervals(name) for name in significant])
-        if len(significant)
-        else None
+        covered_loci(all_loci, features, [sets.intervals(name) for name in significant]) if len(significant) else None
     )
     signal.adata.varm[key_added] = aligned
     _data.store_result(signal.adata, key_added, tool="cocoa", params=params, scores=scores, null_scores=null, **tables)

@@ -5,6 +5,10 @@ from typing import Any
 from cisomics._messages import check_choice
 
 # For each tool and parameter: its value by default, its value as published, and any other choices.
+_OF_STATISTICS: dict[str, tuple[Any, ...]] = {
+    "site_choice": ("sidak", "f_test"),
+    "floor_effect_variance": (True, False),
+}
 _PRESETS: dict[str, dict[str, tuple[Any, ...]]] = {
     "cocoa": {
         "undefined": ("drop", "zero"),
@@ -20,12 +24,11 @@ _PRESETS: dict[str, dict[str, tuple[Any, ...]]] = {
     "consensus_cluster": {"start": ("merge", "random")},
     "signatures": {"false_calls": ("mean", "median")},
     "iprofun": {
-        "site_choice": ("sidak", "f_test"),
-        "floor_effect_variance": (True, False),
+        **_OF_STATISTICS,
         "shuffle": ("residuals", "values"),
         "drop_cna_placeholders": (True, False),
     },
-    "iprofun_from_stats": {"site_choice": ("sidak", "f_test"), "floor_effect_variance": (True, False)},
+    "iprofun_from_stats": _OF_STATISTICS,
 }
 _FLAVORS = ("default", "published")
 

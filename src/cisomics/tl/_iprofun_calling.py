@@ -74,7 +74,14 @@ class Calling:
         )
 
     def run(
-        self, fits: Fits, links: pd.DataFrame, permuted: stats.Null | None, *, n_jobs: int, **labels: np.ndarray
+        self,
+        fits: Fits,
+        links: pd.DataFrame,
+        permuted: stats.Null | None,
+        *,
+        sites: np.ndarray,
+        reasons: np.ndarray,
+        n_jobs: int,
     ) -> tuple[Tables, dict[str, Any]]:
         """Analyse outcomes x units of fits. `links` has each `feature` and `gene` with its `kind` and `unit`."""
         predictors, outcomes = list(self.directions), list(self.proportions)
@@ -95,7 +102,7 @@ class Calling:
             "alternative_proportion": self.proportions,
             "n_permutations": max(permuted.counts) if permuted else 0,
         }
-        return result_tables(results, links, predictors, outcomes, **labels), params
+        return result_tables(results, links, predictors, outcomes, sites, reasons), params
 
     def _kind(self, name: str, count: int) -> stats.Kind:
         if name in self.by_fwer or len(self.proportions) == 1:

@@ -143,10 +143,8 @@ def _cells(table: pd.DataFrame, traits: list[str], units: pd.MultiIndex) -> tupl
 
 def _fits(table: pd.DataFrame, traits: list[str], units: pd.MultiIndex) -> Fits:
     rows, columns = _cells(table, traits, units)
-    known, values = (
-        (rows >= 0) & (columns >= 0) & table["beta"].notna().to_numpy(),
-        np.full((len(_FIELDS), len(traits), len(units)), np.nan),
-    )
+    known = (rows >= 0) & (columns >= 0) & table["beta"].notna().to_numpy()
+    values = np.full((len(_FIELDS), len(traits), len(units)), np.nan)
     values[:, rows[known], columns[known]] = table.loc[known, list(_FIELDS)].to_numpy(np.float64).T
     return Fits.of(*values)
 
@@ -158,11 +156,8 @@ def _null(table: pd.DataFrame, traits: list[str], units: pd.MultiIndex) -> stats
     table = table[table["outcome"].isin(traits)]
     counts = table.groupby("outcome")["permutation"].nunique().reindex(traits, fill_value=0)
     # What is left out of a permutation would count as never passing in it.
-    given = pd.MultiIndex.from_frame(table[_data.PREDICTOR_KEYS])
-    if not counts.all() or not units.isin(given).all():
-        lacking = (
-            counts.index[counts == 0] if not counts.all() else units[~units.isin(given)].get_level_values("feature")
-        )
+    absent = units[~units.isin(pd.MultiIndex.from_frame(table[_data.PREDICTOR_KEYS]))].get_level_values("feature")
+    if lacking := list(counts.index[counts == 0]) or list(absent):
         msg = f"`permuted` has no rows for {examples(lacking)}. It needs the predictors and outcomes of `statistics`."
         raise ValueError(msg)
     return stats.Null((_fits(own, traits, units) for _, own in table.groupby("permutation")), counts.tolist())

@@ -15,12 +15,13 @@ def result_tables(
     links: pd.DataFrame,
     predictors: Sequence[str],
     outcomes: Sequence[str],
-    **labels: np.ndarray,
+    sites: np.ndarray,
+    reasons: np.ndarray,
 ) -> dict[str, pd.DataFrame]:
-    """Make what is stored. `labels` are outcomes x predictors of the `sites` chosen and the `reasons` for skipping."""
+    """Make what is stored. The `sites` chosen and the `reasons` for skipping are outcomes x predictors."""
     links = links.sort_values(["kind", "gene", "feature"], kind="stable", ignore_index=True)
     return {
-        "associations": _association_table(results, links, predictors, outcomes, **labels),
+        "associations": _association_table(results, links, predictors, outcomes, sites, reasons),
         "posteriors": _posterior_table(results, links, predictors, len(outcomes)),
         "patterns": _pattern_table(results, predictors, outcomes),
         "models": _model_table(results, predictors, outcomes),
@@ -97,7 +98,7 @@ def _model_table(results: stats.Results, predictors: Sequence[str], outcomes: Se
             called = mixture.marginals[index, results.columns["significant"][index, results.members[kind]]]
             hyperparameters = (prior.prior_df, prior.prior_variance, prior.effect_variance)
             posterior_fdr = 1 - called.mean() if len(called) else np.nan
-            cutoff = results.families[kind].posterior_cutoffs[index]
+            cutoff = results.posterior_cutoffs[kind][index]
             rows.append((predictors[kind], outcomes[index], *hyperparameters, len(called), posterior_fdr, cutoff))
     names = ["predictor", "outcome", "prior_df", "prior_variance", "effect_variance", "n_significant", "posterior_fdr"]
     return pd.DataFrame(rows, columns=[*names, "cutoff"])

@@ -5,13 +5,12 @@ from cisomics._stats.iprofun.design import Design, Regressions, Trait, regress_t
 from cisomics._stats.iprofun.mixture import Mixture
 from cisomics._stats.iprofun.nulls import Null, permuted
 from cisomics._stats.iprofun.patterns import pattern_matrix
-from cisomics._stats.iprofun.settings import Direction, Kind, Method, Rule, Settings, Shuffle
+from cisomics._stats.iprofun.settings import Direction, Kind, Rule, Settings, Shuffle
 
 __all__ = [
     "Design",
     "Direction",
     "Kind",
-    "Method",
     "Mixture",
     "Null",
     "Regressions",

@@ -19,7 +19,7 @@ Counts = dict[tuple[str, int], Floats]
 _MIDDLE = 0.5  # p-values above this are taken to be of predictors without an effect
 
 
-def pvalues_of(fits: Fits, settings: Settings) -> Floats:
+def _pvalues(fits: Fits, settings: Settings) -> Floats:
     """Return the regressions' p-values, allowing for the choice of a site unless that is as published."""
     return sidak(fits.pvalue, fits.n_sites) if settings.site_choice == "sidak" else fits.pvalue
 
@@ -37,38 +37,38 @@ class Family:
 
     def __init__(self, fits: Fits, kind: Kind, proportions: Sequence[float], settings: Settings) -> None:
         self.fits, self.kind, self._proportions, self._settings = fits, kind, proportions, settings
-        self.pvalues, self._is_tested = pvalues_of(fits, settings), ~np.isnan(fits.beta)
+        self.pvalues, self._is_tested = _pvalues(fits, settings), ~np.isnan(fits.beta)
         self.mixture = Mixture.fit(fits, proportions, settings) if kind.has_mixture else None
-        self.posterior_cutoffs = np.full(len(proportions), np.nan)
+        self._joint = self.mixture if kind.method == "joint" else None  # any other mixture only gives posteriors
         self._scores = {"separate": _evidence(self.pvalues)}
-        if self.mixture:
-            self._scores["joint"] = self.mixture.marginals
+        if self._joint:
+            self._scores["joint"] = self._joint.marginals
         self._is_kept = calls.keeps_direction(fits.beta, self._is_tested & (settings.rule == "paper"), kind.direction)
         self._grid = Cutoffs(calls.paper_grid(settings.min_posterior))
         self._kept = _cutoffs(self._scores, self._is_kept)
-        held_out = self._scores | ({"joint": self.mixture.held_out_log_odds()} if self.mixture else {})
+        held_out = self._scores | ({"joint": self._joint.held_out_log_odds()} if self._joint else {})
         self._signed = _cutoffs(held_out, self._is_kept & calls.has_sign(fits.beta, kind.direction))
 
     def count(self, null: Fits, number: int, *, is_permutation: bool) -> Counts:
         """Count how many of one null set's scores reach each observed one."""
         counts, settings, indices = {}, self._settings, range(len(self._proportions))
-        scores = {"separate": _evidence(pvalues_of(null, settings))}
-        if self.mixture:
+        scores = {"separate": _evidence(_pvalues(null, settings))}
+        if self._joint:
             moderated = [moderate(null.row(index), self._proportions[index], settings) for index in indices]
         for index in indices if is_permutation else ():
             counts["separate efdr", index] = self._kept["separate"][index].count(
                 scores["separate"][index, self._is_kept]
             )
-            if self.mixture:
-                refitted = self.mixture.refitted(index, moderated[index], settings)[self._is_kept]
+            if self._joint:
+                refitted = self._joint.refitted(index, moderated[index], settings)[self._is_kept]
                 counts["joint efdr", index] = self._kept["joint"][index].count(refitted)
                 if settings.rule == "paper":
                     counts["grid", index] = self._grid.count(refitted)
         if settings.max_fdr < 1:
             priors = {"separate": 1.0 * ~np.isnan(null.beta)}
-            if self.mixture:
+            if self._joint:
                 draws = np.random.default_rng([settings.seed, number]).random(len(self._is_kept))
-                scores["joint"], priors["joint"] = self.mixture.without_effect(moderated, draws)
+                scores["joint"], priors["joint"] = self._joint.without_effect(moderated, draws)
             has_sign = calls.has_sign(null.beta, self.kind.direction)
             for name, own in scores.items():
                 weights = self._null_weights(priors[name]) * has_sign
@@ -99,12 +99,14 @@ class Family:
             "separate": (efdr["separate"] if ("separate efdr", 0) in counts else padj) < settings.max_efdr,
             "fwer": fwer < settings.max_fwer,
         }
-        if self.kind.method == "joint":
-            passes["joint"] = self._passes_jointly(efdr["joint"], counts, n_sets["efdr"])
-        ranking = "joint" if self.kind.method == "joint" else "separate"
+        if self._joint:
+            passes["joint"] = self._joint.marginals > self.posterior_cutoffs(counts, n_sets["efdr"])[:, None]
+            if settings.rule == "package" and ("joint efdr", 0) in counts:
+                passes["joint"] &= efdr["joint"] < settings.max_efdr
+        ranking = "joint" if self._joint else "separate"
         significant, direction_ok = self._called(passes[self.kind.method], fdr[ranking])
         return {
-            "posterior": self._scores.get("joint", missing),
+            "posterior": self.mixture.marginals if self.mixture else missing,
             "efdr": missing if self.kind.method == "fwer" else efdr[ranking],
             "significant": significant,
             "cascade": np.broadcast_to(significant.all(axis=0) & (len(significant) > 1), significant.shape),
@@ -131,20 +133,17 @@ class Family:
         )
         return np.where(self._is_tested & np.isnan(rates), 1, rates)  # its direction rules it out
 
-    def _passes_jointly(self, efdr: Floats, counts: Counts, n_sets: Sequence[int]) -> Bools:
-        settings, marginals = self._settings, self._scores["joint"]
-        self.posterior_cutoffs[:] = settings.min_posterior
-        for index, own in enumerate(marginals if ("grid", 0) in counts else ()):
-            is_low = counts["grid", index] / n_sets[index] < settings.max_efdr * self._grid.count(own[self._is_kept])
-            self.posterior_cutoffs[index] = next(
-                iter(calls.paper_grid(settings.min_posterior)[is_low].round(6)), np.nan
-            )
-        passes = marginals > self.posterior_cutoffs[:, None]
-        return (
-            passes & (efdr < settings.max_efdr)
-            if settings.rule == "package" and ("joint efdr", 0) in counts
-            else passes
-        )
+    def posterior_cutoffs(self, counts: Counts, n_sets: Sequence[int]) -> Floats:
+        """Return the posterior that each trait's calls must exceed. It is NaN where no posterior would do."""
+        settings = self._settings
+        cutoffs = np.full(len(self._proportions), settings.min_posterior if self._joint else np.nan, np.float64)
+        if ("grid", 0) in counts:
+            grid = calls.paper_grid(settings.min_posterior).round(6)
+            for index, marginals in enumerate(self._scores["joint"]):
+                n_above = self._grid.count(marginals[self._is_kept])
+                is_low = counts["grid", index] / n_sets[index] < settings.max_efdr * n_above
+                cutoffs[index] = next(iter(grid[is_low]), np.nan)
+        return cutoffs
 
     def _called(self, passes: Bools, fdr: Floats) -> tuple[Bools, Bools]:
         direction_ok = self._is_kept & calls.keeps_direction(self.fits.beta, passes, self.kind.direction)

@@ -1,7 +1,7 @@
 """The joint model of one predictor type: as observed, refitted to a shuffled trait, and held fixed on null data."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
@@ -21,7 +21,7 @@ class Mixture:
     traits: list[Moderated]
     patterns: PatternFit
     marginals: Floats
-    log_ratios: Floats = field(repr=False)
+    log_ratios: Floats
 
     @classmethod
     def fit(cls, fits: Fits, proportions: Sequence[float], settings: Settings) -> Self:
