@@ -18,7 +18,8 @@ def check_size(subject: object, n_samples: int, n_features: int, bytes_per_value
     elif needed > memory:
         problem = (
             f"about {n_features:,} features x {n_samples:,} samples, which need {needed / _GB:,.0f} GB, past the limit "
-            f'of this machine\'s {memory / _GB:,.0f} GB. Split it by chromosome, or halve it with `dtype="float32"`'
+            f'of this machine\'s {memory / _GB:,.0f} GB. Halve it with `dtype="float32"`, or turn a table into '
+            "Zarr with `cisomics.io.convert_matrix`"
         )
     else:
         return

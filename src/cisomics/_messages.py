@@ -5,6 +5,7 @@ import sys
 import warnings
 from collections.abc import Collection, Iterable
 from difflib import get_close_matches
+from importlib.util import find_spec
 from numbers import Integral
 from types import FrameType
 
@@ -18,6 +19,15 @@ def warn(message: str) -> None:
     while frame is not None and frame.f_globals.get("__name__", "").startswith("cisomics."):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, stacklevel=level)
+
+
+def require_extra(package: str, extra: str) -> None:
+    """Say how to get an optional package, if it is missing."""
+    if find_spec(package) is None:
+        msg = (
+            f'This needs {package}. Install it with `pip install {package}`, or `pip install ".[{extra}]"` in a clone.'
+        )
+        raise ImportError(msg)
 
 
 def examples(values: Iterable[object], limit: int = 3) -> str:

@@ -50,7 +50,7 @@ def test_copies_array_types_and_blocks(raw, step, tmp_path, monkeypatch):
     with pytest.raises(ValueError, match="backed"):
         STEPS[step](mudata.read_h5mu(tmp_path / "cohort.h5mu", backed="r"))
 
-    monkeypatch.setattr(_blocks, "MAX_BLOCK_FEATURES", 17)
+    monkeypatch.setattr(_blocks.matrix, "MAX_BLOCK_FEATURES", 17)
     for kind, tolerance in ((sparse.csr_matrix, 1e-12), (np.asfortranarray, 1e-12), (np.float32, 1e-5)):
         other = raw.copy()
         for own in other.mod.values():

@@ -8,7 +8,7 @@ from helpers import DATA, tsv
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import special, stats
 
-from cisomics._stats.cocoa.scores import MedianScorer, Rows
+from cisomics._stats.cocoa.scores import MedianScorer
 from cisomics._stats.iprofun.patterns import fit_patterns, pattern_matrix
 from cisomics._stats.methylmix import flip_over, mixture
 from cisomics._stats.multiple_testing import benjamini_hochberg
@@ -84,7 +84,7 @@ def test_median_of_medians(rng):
     values, offsets = rng.normal(size=(500, 150)), np.cumsum([0, *range(1, 30), 300])
     loci = rng.integers(0, 500, offsets[-1])
     expected = np.median([np.median(group, axis=0) for group in np.split(values[loci], offsets[1:-1])], axis=0)
-    assert_allclose(MedianScorer([(loci, offsets)]).score(Rows.of(values), n_jobs=1)[0], expected)
+    assert_allclose(MedianScorer([(loci, offsets)]).score(values, n_jobs=1)[0], expected)
 
 
 @pytest.mark.parametrize("n_traits", [2, 3, 5])

@@ -41,7 +41,7 @@ def test_order_of_samples_and_features_changes_nothing(mdata, sets, fitted):
 
 @pytest.mark.parametrize("n_jobs", [1, 3])
 def test_blocks_and_workers_change_nothing(mdata, sets, fitted, monkeypatch, n_jobs):
-    monkeypatch.setattr(_blocks, "MAX_BLOCK_FEATURES", 37)
+    monkeypatch.setattr(_blocks.matrix, "MAX_BLOCK_FEATURES", 37)
     assert_same_tables(all_tables(run_all(mdata, sets, n_jobs=n_jobs)), all_tables(fitted), rtol=1e-9)
 
 
@@ -96,7 +96,7 @@ def test_follow_ups_ignore_order_blocks_and_array_type_and_come_back_whole(mdata
         getattr(mdata, f"write_{store}")(tmp_path / f"cohort.{store}")
         back = getattr(mudata, f"read_{store}")(tmp_path / f"cohort.{store}")
         assert_same_tables(follow_up_tables(back), expected, rtol=0)
-    monkeypatch.setattr(_blocks, "MAX_BLOCK_FEATURES", 37)
+    monkeypatch.setattr(_blocks.matrix, "MAX_BLOCK_FEATURES", 37)
     assert_same_tables(follow_up_tables(follow_up(other, sets, n_jobs=3)), expected, rtol=1e-7)
 
 
@@ -113,7 +113,7 @@ def test_subtypes_ignore_order_blocks_and_array_type_and_come_back_whole(tmp_pat
         getattr(mdata, f"write_{store}")(tmp_path / f"cohort.{store}")
         back = getattr(mudata, f"read_{store}")(tmp_path / f"cohort.{store}")
         assert_same_tables(subtype_tables(back), expected, rtol=0)
-    monkeypatch.setattr(_blocks, "MAX_BLOCK_FEATURES", 37)
+    monkeypatch.setattr(_blocks.matrix, "MAX_BLOCK_FEATURES", 37)
     backed = mudata.read_h5mu(tmp_path / "other.h5mu", backed="r")
     assert_same_tables(subtype_tables(subtype_path(backed, n_jobs=3)), expected, rtol=1e-6)
 
@@ -130,7 +130,7 @@ def test_evidence_ignores_order_blocks_and_array_type_and_comes_back_whole(
     other = rebuilt(mdata, lambda own: own[rng.permutation(own.n_obs)][:, rng.permutation(own.n_vars)].copy())
     other["cna"].X, other.uns["cytobands"] = sparse.csr_matrix(other["cna"].X), mdata.uns["cytobands"][::-1]
     other.write(tmp_path / "other.h5mu")
-    monkeypatch.setattr(_blocks, "MAX_BLOCK_FEATURES", 37)
+    monkeypatch.setattr(_blocks.matrix, "MAX_BLOCK_FEATURES", 37)
     backed = mudata.read_h5mu(tmp_path / "other.h5mu", backed="r")
     assert_same_tables(evidence_tables(evidence_path(backed, sets, n_jobs=3)), expected, rtol=1e-6)
 

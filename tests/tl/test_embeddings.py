@@ -15,7 +15,7 @@ from cisomics import _blocks
 def test_pca_is_scanpys(shape, kind, tmp_path, monkeypatch):
     import scanpy as sc
 
-    monkeypatch.setattr(_blocks, "MAX_BLOCK_FEATURES", 37)
+    monkeypatch.setattr(_blocks.matrix, "MAX_BLOCK_FEATURES", 37)
     ours = assay(np.random.default_rng(0).random(shape) + 100)
     sc.pp.pca(theirs := ours.copy(), n_comps=5, dtype="float64")
     ours.X = sparse.csr_matrix(ours.X) if kind == "sparse" else ours.X

@@ -29,8 +29,11 @@ STEPS = (
 _COMMANDS = {
     "run": "preprocess a cohort, and run every method that it allows",
     "prepare": "only read and preprocess a cohort",
+    "convert": "turn a large table into Zarr, which the other commands read from disk",
     "demo": "run all three methods on a simulated cohort, offline",
 }
+_ON_A_COHORT = ("run", "prepare")
+STORED = (".h5mu", ".zarr")
 
 Options = dict[str, dict[str, Any]]
 
@@ -61,9 +64,13 @@ def _flag(text: str) -> dict[str, Any]:
 
 _COHORT: dict[str, Options] = {
     "options": {
-        "cohort": _file("an .h5mu file or a cBioPortal study's folder, in place of tables", "?"),
+        "cohort": _file("an .h5mu file, a .zarr folder or a cBioPortal study's folder, in place of tables", "?"),
         "out": {"type": Path, "metavar": "DIR", "help": "folder for cohort.h5mu and the tables (required)"},
         "jobs": _count("threads (default: all cores)"),
+        "scheduler": {
+            "metavar": "ADDRESS",
+            "help": "of a Dask cluster to work on, or 'threads'; a stored cohort's matrices then stay on disk",
+        },
     },
     "tables, with a row a feature and a column a sample": {
         **{name: _file(content, "+") for name, content in MODALITIES.items()},
@@ -99,7 +106,7 @@ _COHORT: dict[str, Options] = {
         ),
     },
     "preprocessing": {
-        "preprocess": {"action": argparse.BooleanOptionalAction, "help": "default: on, but off for an .h5mu file"},
+        "preprocess": {"action": argparse.BooleanOptionalAction, "help": "default: on, but off for a stored cohort"},
         "skip": _words("STEP", f"leave out some of {', '.join(STEPS)}", choices=STEPS),
         "max_missing": {
             "type": float,
@@ -137,9 +144,14 @@ _DEMO: Options = {
     "out": {"type": Path, "default": Path("cisomics-demo"), "metavar": "DIR", "help": "default: %(default)s"},
     "jobs": _COHORT["options"]["jobs"],
 }
+_CONVERT: Options = {
+    "tables": _file("with a row a feature and a column a sample", "+"),
+    "out": {"type": Path, "metavar": "DIR", "help": "the new .zarr folder (required)"},
+} | {name: option for name, option in _COHORT["how files are written"].items() if name != "methylation_scale"}
 _GROUPS = {
     "run": _COHORT | {"methods": _METHOD_INPUTS | _METHOD_SETTINGS},
     "prepare": _COHORT,
+    "convert": {"options": _CONVERT},
     "demo": {"options": _DEMO, "methods": _METHOD_SETTINGS},
 }
 
@@ -165,11 +177,10 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
         subtypes=False,
         cocoa_covariates=[],
         strata=None,
-        config=None,
     )
     args = parser.parse_args(argv)
     command = commands[args.command]
-    if args.config:
+    if getattr(args, "config", None):
         try:
             command.set_defaults(**read_settings(args.config, options_of("run")))
         except (OSError, ValueError, argparse.ArgumentTypeError) as error:
@@ -177,20 +188,20 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
         args = parser.parse_args(argv)
     if args.out is None:
         command.error("the following arguments are required: --out")
-    if args.command != "demo" and args.preprocess is None:
-        args.preprocess = not (args.cohort and args.cohort.suffix == ".h5mu")
+    if args.command in _ON_A_COHORT and args.preprocess is None:
+        args.preprocess = not (args.cohort and args.cohort.suffix in STORED)
     return args
 
 
 def _add_command(choices: Any, name: str) -> argparse.ArgumentParser:
     summary = _COMMANDS[name]
-    usage = None if name == "demo" else "%(prog)s [FILE] [options] --out DIR"
+    usage = "%(prog)s [FILE] [options] --out DIR" if name in _ON_A_COHORT else None
     command = choices.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.", usage=usage)
-    if name != "demo":
+    if name in _ON_A_COHORT:
         command.add_argument("--config", **_file("TOML file of these options, such as the repeat.toml of a run"))
     for title, options in _GROUPS[name].items():
         group = command if title == "options" else command.add_argument_group(title)
         for key, option in options.items():
             given = {setting: value for setting, value in option.items() if value is not None}
-            group.add_argument(key if key == "cohort" else f"--{key.replace('_', '-')}", **given)
+            group.add_argument(key if key in ("cohort", "tables") else f"--{key.replace('_', '-')}", **given)
     return command

@@ -10,7 +10,7 @@ from anndata import AnnData
 from mudata import MuData, read_h5mu
 
 import cisomics as co
-from cisomics._cli.arguments import MODALITIES
+from cisomics._cli.arguments import MODALITIES, STORED
 from cisomics._cli.output import COHORT_FILE
 from cisomics._messages import examples, suggest
 
@@ -28,6 +28,12 @@ def load(args: Namespace) -> tuple[MuData, "co.RegionSets | None"]:
     if args.command == "prepare" or args.region_sets is None:
         return mdata, None
     return mdata, co.io.read_region_sets(args.region_sets, genome=args.genome, encoding=args.encoding)
+
+
+def convert(args: Namespace) -> str:
+    """Convert the tables, and say what they held."""
+    assay = co.io.convert_matrix(args.tables, args.out, **_options(args, _READING))
+    return f"Wrote {assay.n_obs:,} samples x {assay.n_vars:,} features to {args.out}"
 
 
 def for_follow_ups(mdata: MuData, args: Namespace) -> dict[str, pd.DataFrame]:
@@ -90,7 +96,7 @@ def _read_cohort(args: Namespace) -> MuData:
             assays = {name: _assay(name, paths, args) for name, paths in tables.items()}
             matching = _options(args, "samples sample_type index_column aliases replicates genome")
             return co.io.cohort(assays, **matching, **_options(args, _READING))
-        if args.cohort.is_dir():
+        if args.cohort.is_dir() and args.cohort.suffix != ".zarr":
             profiles = {name: wanted or None for name, wanted in _pairs(args.profiles)}
             return co.io.read_cbioportal(
                 args.cohort, profiles=profiles, **_options(args, "replicates genome encoding dtype")
@@ -123,10 +129,11 @@ def _assay(name: str, paths: list[Path], args: Namespace) -> AnnData | list[Path
 
 
 def _read_stored(args: Namespace) -> MuData:
-    if not args.cohort.is_file() or args.cohort.suffix != ".h5mu":
+    if not args.cohort.exists() or args.cohort.suffix not in STORED:
         msg = (
-            f"{args.cohort} is not an .h5mu file or an unpacked cBioPortal study. Pass a table with its option, as in "
-            "--rna FILE, and settings with --config."
+            f"{args.cohort} is not an .h5mu file, a .zarr folder or an unpacked cBioPortal study. "
+            "Pass a table with its "
+            "option, as in --rna FILE, and settings with --config."
         )
         raise ValueError(msg)
     changing = [name for name, value in _options(args, _CHANGING).items() if value]
@@ -134,14 +141,21 @@ def _read_stored(args: Namespace) -> MuData:
         option = f"--{changing[0].replace('_', '-')}"
         msg = f"With {option}, the output would replace {args.cohort} by a changed cohort. Choose another --out."
         raise ValueError(msg)
-    try:
-        mdata = read_h5mu(args.cohort)
-    except (OSError, KeyError, ValueError) as error:
-        msg = f"{args.cohort} cannot be read as MuData; it may be damaged or cut off ({error})."
-        raise ValueError(msg) from None
+    mdata = co.io.read_lazy(args.cohort) if args.scheduler or args.cohort.is_dir() else _read_whole(args.cohort)
+    if not isinstance(mdata, MuData):
+        msg = f"{args.cohort} holds one modality. Pass it with its option, as in --methylation {args.cohort}."
+        raise ValueError(msg)
     if args.genome:
         mdata.uns.setdefault("genome", args.genome)
     return mdata
+
+
+def _read_whole(path: Path) -> MuData:
+    try:
+        return read_h5mu(path)
+    except (OSError, KeyError, ValueError) as error:
+        msg = f"{path} cannot be read as MuData; it may be damaged or cut off ({error})."
+        raise ValueError(msg) from None
 
 
 def _keep(mdata: MuData, conditions: list[tuple[str, str]]) -> MuData:

@@ -14,6 +14,7 @@ from cisomics._cli.settings import settings_text
 _ARGUMENT = r'`(?:data.uns\[")?(?:n_)?(\w+)(?:(?:=|"] = )"?(.*?)"?)?`'
 _FUNCTIONS = {
     r'`cisomics.pp.to_beta\(data, "(\w+)"\)`': r"--methylation-scale \1",
+    r"`cisomics.io.convert_matrix`": "`cisomics convert`",
     r"Run `cisomics.pp.annotate` first": "Pass --manifest",
     r"`cisomics.pp.annotate`": "--manifest or --gtf",
 }
@@ -27,7 +28,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             warnings.filterwarnings("ignore", module="mudata|anndata")
             warnings.showwarning = lambda message, *_, **__: _complain("warning", message)
             _execute(args)
-    except (ValueError, KeyError, OSError) as error:
+    except (ValueError, KeyError, OSError, ImportError) as error:
         _complain("error", error.args[0] if isinstance(error, KeyError) else error)
         return 1
     except KeyboardInterrupt:
@@ -37,10 +38,13 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _execute(args: Namespace) -> None:
-    from cisomics._cli import inputs, methods, output, preprocessing
+    from cisomics._cli import cluster, inputs, methods, output, preprocessing
 
+    if args.command == "convert":
+        print(inputs.convert(args))
+        return
     output.check_inputs_are_safe(args)
-    with output.staging(args.out) as folder:
+    with output.staging(args.out) as folder, cluster.connected(scheduler := getattr(args, "scheduler", None)):
         mdata, sets = inputs.load(args)
         given = inputs.for_follow_ups(mdata, args)
         print(inputs.describe(mdata), flush=True)
@@ -48,6 +52,8 @@ def _execute(args: Namespace) -> None:
         if args.command != "demo":
             steps = preprocessing.preprocess(mdata, args, given.get("genes"))
             print("Preprocessing:" if steps else "Preprocessing: none", *steps, sep="\n", flush=True)
+        if scheduler:
+            cluster.hand_over(mdata)
         for summary, own_tables in methods.run_all(mdata, sets, given, args) if args.command != "prepare" else ():
             print(summary, flush=True)
             tables |= own_tables

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
+from cisomics._blocks import CACHED_FEATURES, Matrix, count_workers
 from cisomics._data.methylmix import Fit, find_fit, holds_fit
 from cisomics._data.modality import Data, Modality, modality
 from cisomics._types import Floats
@@ -65,19 +66,24 @@ def by_gene(drivers: pd.DataFrame) -> pd.DataFrame:
     return drivers.assign(direction=drivers["direction"].mask(is_mixed, "dual")).drop_duplicates("gene")
 
 
-def are_dm_values(values: Floats) -> bool:
+def are_dm_values(matrix: Matrix) -> bool:
     """Say whether samples x features look like DM-values: within [-1, 1], with few levels, not all positive."""
-    n_steps = (np.diff(np.sort(values, axis=0), axis=0) > 0).sum(axis=0)
-    has_levels = (n_steps >= _MOST_STATES).sum() <= len(n_steps) / 2
+
+    def count(values: Floats, _: slice) -> list[int]:
+        n_steps = np.count_nonzero(np.diff(np.sort(values.T, axis=1), axis=1) > 0, axis=1)
+        return list(
+            map(np.count_nonzero, (n_steps >= _MOST_STATES, np.abs(values) > 1, values <= 0, np.isfinite(values)))
+        )
+
+    counts = matrix.map(count, n_jobs=count_workers(None), label="Checking values", width=CACHED_FEATURES)
+    n_graded, n_outside, n_low, n_known = np.sum([[0] * 4, *counts], axis=0)
     # Beta values have hardly a zero, but DM-values are zero for many samples, or else negative for some features.
-    return bool(
-        has_levels and not (np.abs(values) > 1).any() and (values <= 0).sum() >= 0.05 * np.isfinite(values).sum()
-    )
+    return bool(n_graded <= matrix.shape[1] / 2 and not n_outside and n_low >= 0.05 * n_known)
 
 
-def check_dm_values(values: Floats, need: str, tool: str) -> None:
+def check_dm_values(matrix: Matrix, need: str, tool: str) -> None:
     """Refuse other values."""
-    if not are_dm_values(values):
+    if not are_dm_values(matrix):
         msg = (
             f"{need}, and these are not: a few differences from the normals for each feature. "
             f"Run `cisomics.tl.{tool}` first."
@@ -86,8 +92,9 @@ def check_dm_values(values: Floats, need: str, tool: str) -> None:
 
 
 def _from_dm_values(table: Modality) -> pd.DataFrame:
-    values = table.matrix(table.samples, None).read()
-    check_dm_values(values, "An AnnData without a MethylMix result has to hold DM-values", "methylmix")
+    matrix = table.matrix(table.samples, None)
+    check_dm_values(matrix, "An AnnData without a MethylMix result has to hold DM-values", "methylmix")
+    values = matrix.read()
     hyper, hypo = (values > 0).sum(axis=0), (values < 0).sum(axis=0)
     direction = np.array(["none", "hyper", "hypo", "dual"], dtype=object)[(hyper > 0) + 2 * (hypo > 0)]
     prevalence = (hyper + hypo) / np.isfinite(values).sum(axis=0).clip(1)

@@ -3,6 +3,9 @@
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,15 +18,27 @@ from cisomics._data.modality import Data, Modality, editable, modality
 from cisomics._data.results import read_table, savable_columns, storable
 from cisomics._genome import has_coordinates
 from cisomics._messages import logger
-from cisomics._types import Bools, Floats
+from cisomics._types import Bools
 
 _STEPS = "cisomics_steps"
 
 
-def combine(assays: Mapping[str, AnnData]) -> MuData:
-    """Make a MuData of these modalities."""
+def combine(assays: Mapping[str, AnnData], **slots: Any) -> MuData:
+    """Make a MuData of these modalities, with any `slots` that were stored with them."""
     with _quiet_mudata():
-        return MuData(dict(assays))
+        return MuData(dict(assays), **slots)
+
+
+def protect_store(data: Data, store: Path) -> None:
+    """Keep `write_zarr` off the folder that the object reads from, which it would empty first."""
+    vars(data)["write_zarr"] = partial(_write_elsewhere, data, store)
+
+
+def _write_elsewhere(data: Any, source: Path, store: Any, *args: Any, **options: Any) -> None:
+    if isinstance(store, str | PathLike) and source.is_relative_to(Path(store).expanduser().resolve()):
+        msg = f"This object reads its values from {source}, so writing there would destroy them. Choose another name."
+        raise ValueError(msg)
+    type(data).write_zarr(data, store, *args, **options)
 
 
 @contextmanager
@@ -36,7 +51,10 @@ def _quiet_mudata() -> Iterator[None]:
 def changeable(data: Data, mod: str, *, copy: bool) -> tuple[Data, Modality]:
     """Return the object whose values and axes may be changed, and its modality."""
     if getattr(data, "isbacked", False):
-        msg = "Preprocessing would change the file behind this backed object. Read it into memory first."
+        msg = (
+            "Preprocessing would change the file behind this backed object. Read it into memory, or open it with "
+            "`cisomics.io.read_lazy`."
+        )
         raise ValueError(msg)
     data = editable(data, copy=copy)
     if 0 in (found := modality(data, mod)).adata.shape:
@@ -45,7 +63,7 @@ def changeable(data: Data, mod: str, *, copy: bool) -> tuple[Data, Modality]:
     return data, found
 
 
-def set_values(mod: Modality, layer: str | None, values: Floats) -> None:
+def set_values(mod: Modality, layer: str | None, values: Any) -> None:
     """Replace `.X` or a layer."""
     if layer is None:
         mod.adata.X = values
@@ -99,7 +117,8 @@ def _rebuild(mdata: MuData, old_rows: dict[str, np.ndarray]) -> None:
     """Index the MuData afresh and carry its own slots over. Its `update` mixes up features that share a name."""
     slots = {name: dict(getattr(mdata, name)) for name in ("obsm", "varm", "obsp", "varp")}
     assays, obs, var, uns = dict(mdata.mod), mdata.obs, mdata.var, mdata.uns
-    vars(mdata).clear()  # or mudata 0.3 skips an axis whose names it has seen before
+    for name in vars(mdata).keys() - {"write_zarr"}:  # or mudata 0.3 skips an axis whose names it has seen before
+        del vars(mdata)[name]
     with _quiet_mudata():
         mdata.__init__(assays)
     var_rows = np.empty(mdata.n_vars, np.int64)

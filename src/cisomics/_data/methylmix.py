@@ -10,6 +10,7 @@ import pandas as pd
 from anndata import AnnData
 from mudata import MuData
 
+from cisomics._blocks import Matrix
 from cisomics._data.choosing import check_named
 from cisomics._data.modality import Data, Modality, holding_modality, modality
 from cisomics._data.results import find_result, has_result, is_result, read_table, storable, store_result
@@ -124,10 +125,14 @@ class Fit:
 
     def states(self, features: pd.Index) -> Ints:
         """Return cases x features of states, -1 for none."""
+        return self.state_matrix(features).read().astype(np.int8)
+
+    def state_matrix(self, features: pd.Index) -> Matrix:
+        """Select those without reading them."""
         if self.is_prediction:
-            return self._predicted("states", self.cases, features)
-        labels = self.mod.adata.layers[self.key if self.cohort is None else cohort_layer(self.key)]
-        return np.asarray(labels)[np.ix_(self.mod.samples.get_indexer(self.cases), self._columns(features))]
+            return Matrix.of(self._predicted("states", self.cases, features))
+        layer = self.key if self.cohort is None else cohort_layer(self.key)
+        return self.mod.matrix(self.cases, layer).select(columns=self._columns(features))
 
     def beta_values(self, samples: pd.Index, features: pd.Index) -> Floats:
         """Return samples x features as they are now."""

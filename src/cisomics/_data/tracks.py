@@ -19,9 +19,7 @@ def dm_table(data: Data, key: str, mod: str | None, cohort: str | None) -> AnnDa
     """Return the drivers' DM-values: a result's, or the AnnData itself if it has none."""
     if isinstance(data, AnnData) and cohort is None and stands_for_dm_values(data, key):
         own = modality(data, "")
-        check_dm_values(
-            own.matrix(own.samples, None).read(), "An AnnData without a result has to hold DM-values", "methylmix"
-        )
+        check_dm_values(own.matrix(own.samples, None), "An AnnData without a result has to hold DM-values", "methylmix")
         return data
     if not (table := find_fit(data, key, mod, cohort).dm_values()).n_vars * table.n_obs:
         msg = f"There are no DM-values: the result has {table.n_vars} drivers and {table.n_obs} samples."

@@ -4,7 +4,8 @@ A feature enters only through its count, mean and variance in each batch, so one
 on batches x features, and a second pass applies a shift and a scale.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -30,13 +31,17 @@ class Correction:
     shifts: Floats
     n_unchanged: int
 
-    def apply(self, values: Floats, span: slice) -> Floats:
-        """Correct a block of samples x features."""
-        scales = self.scales[:, span][self.batches]
+    def of_features(self, span: slice) -> Self:
+        """Keep what a block needs."""
+        return replace(self, slopes=self.slopes[:, span], scales=self.scales[:, span], shifts=self.shifts[:, span])
+
+    def apply(self, values: Floats) -> Floats:
+        """Correct samples x features."""
+        scales = self.scales[self.batches]
         corrected = values * scales
-        corrected += self.shifts[:, span][self.batches]
+        corrected += self.shifts[self.batches]
         if self.covariates.size:
-            corrected += self.covariates @ self.slopes[:, span] * (1 - scales)
+            corrected += self.covariates @ self.slopes * (1 - scales)
         return corrected
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import eigh
 
 from cisomics._blocks import Matrix
-from cisomics._types import Floats
+from cisomics._types import Floats, Ints
 
 MAX_SAMPLES = 20_000
 _RANK_TOLERANCE = 1e-12
@@ -33,7 +33,7 @@ def principal_scores(matrix: Matrix, n_components: int, *, n_jobs: int) -> Compo
         return values @ values.T
 
     gram = np.zeros((n, n))
-    for part in matrix.map(products, n_jobs=n_jobs, label="Principal components"):
+    for part in matrix.map(products, bounds=wide_blocks(matrix), n_jobs=n_jobs, label="Principal components"):
         gram += part
     squares, vectors = eigh(gram, subset_by_index=(n - n_components, n - 1))
     squares = np.where(squares > _RANK_TOLERANCE * squares[-1], squares, 0)[::-1]
@@ -45,6 +45,11 @@ def principal_loadings(matrix: Matrix, components: Components, *, n_jobs: int) -
     squares = components.variances * (matrix.shape[0] - 1)
     weights = components.scores / np.where(squares > 0, squares, 1)
     return np.concatenate([*matrix.map(lambda values, _: centred(values).T @ weights, n_jobs=n_jobs, label="Loadings")])
+
+
+def wide_blocks(matrix: Matrix) -> Ints:
+    """Bound blocks that are at least half as large as their samples x samples products, which have to be added up."""
+    return np.r_[np.arange(0, matrix.shape[1], 1 + matrix.shape[0] // 2), matrix.shape[1]]
 
 
 def centred(values: Floats) -> Floats:

@@ -5,7 +5,9 @@ from cisomics.io._bisulfite import read_bisulfite
 from cisomics.io._cbioportal import read_cbioportal
 from cisomics.io._chromatin import read_chromatin_states
 from cisomics.io._cohort import cohort
+from cisomics.io._convert import convert_matrix
 from cisomics.io._genes import read_cytobands, read_gmt, read_gtf
+from cisomics.io._lazy import read_lazy
 from cisomics.io._manifest import read_manifest
 from cisomics.io._matrix import read_matrix
 from cisomics.io._regions import read_region_sets
@@ -14,6 +16,7 @@ from cisomics.io._statistics import read_network, read_statistics
 
 __all__ = [
     "cohort",
+    "convert_matrix",
     "read_bed",
     "read_bisulfite",
     "read_cbioportal",
@@ -21,6 +24,7 @@ __all__ = [
     "read_cytobands",
     "read_gmt",
     "read_gtf",
+    "read_lazy",
     "read_manifest",
     "read_matrix",
     "read_network",

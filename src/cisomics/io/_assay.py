@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from cisomics._blocks import is_lazy
 from cisomics._genome import one_build
 from cisomics._limits import check_size
 from cisomics._messages import examples, warn
@@ -46,7 +47,7 @@ def join_samples(assays: Sequence[Assay]) -> Assay:
             raise ValueError(msg)
     if len(features) < (most := max(len(assay.var) for assay in assays)):
         warn(f"The files differ in their features. Keeping the {len(features):,} that all have, of up to {most:,}.")
-    check_size(first.path, len(obs), len(features), first.matrix.itemsize)
+    check_size(first.path, len(obs), len(features), 0 if is_lazy(first.matrix) else first.matrix.itemsize)
     columns = [slice(None) if one.var.index.equals(features) else one.var.index.get_indexer(features) for one in assays]
 
     def stacked(matrices: list[np.ndarray]) -> np.ndarray:

@@ -12,6 +12,7 @@ from mudata import MuData
 from numpy.typing import DTypeLike
 
 from cisomics import _data
+from cisomics._blocks import is_lazy
 from cisomics._genome import one_build
 from cisomics._messages import check_choice, check_column, examples, logger
 from cisomics.io import _clinical, _gdc
@@ -131,7 +132,7 @@ def cohort(
 
 def _read_assay(name: str, source: Any, options: dict[str, Any]) -> AnnData:
     if isinstance(source, AnnData):
-        assay = source.to_memory(copy=True)
+        assay = source.copy() if is_lazy(source.X) else source.to_memory(copy=True)
     elif isinstance(source, str | PathLike | list | tuple):
         assay = read_matrix(source, data_type=_gdc.DATA_TYPES.get(name), **options)
     else:

@@ -1,10 +1,11 @@
 """Matrices of features x samples."""
 
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,13 +14,14 @@ from anndata import AnnData, read_h5ad
 from numpy.typing import DTypeLike
 
 from cisomics import _data
-from cisomics._blocks import count_workers, run
+from cisomics._blocks import count_workers, is_lazy, run
 from cisomics._genome import COORDINATES, Intervals, locus_names
 from cisomics._types import TEXT
 from cisomics.io import _bisulfite, _gdc
 from cisomics.io._assay import Assay, join_samples
 from cisomics.io._cells import MISSING, label_column, number_column, text_column
 from cisomics.io._features import describe_features, distinct_names, with_genes
+from cisomics.io._lazy import read_lazy
 from cisomics.io._matrix_layouts import Layout, find_layout
 from cisomics.io._open import open_table
 from cisomics.io._samples import summary_rows
@@ -27,6 +29,9 @@ from cisomics.io._source import Dialect, FilePath, as_paths, damaged, data_file
 from cisomics.io._table import Table
 
 _ENDS = ("start", "end")
+
+# Stores a slab of samples x features on disk, and returns a Dask array of it.
+SetAside = Callable[[np.ndarray], Any]
 
 
 def read_matrix(
@@ -52,6 +57,7 @@ def read_matrix(
     path
         A text file (which may be `.gz`, `.bz2`, `.zst` or `.zip`), a workbook, or a Parquet or `.h5ad` file. Or a GDC
         download folder, or calls for :func:`read_bisulfite`. Several files are joined on the features they share.
+        A `.zarr` folder is opened by :func:`read_lazy`.
     encoding
         The text encoding, such as `"cp1252"` for many files from Windows.
     sep
@@ -76,7 +82,27 @@ def read_matrix(
     the build where the layout fixes it. GDC's expression is TPM, with `layers["counts"]`; PDC's is `Log Ratio`, with
     `layers["unshared"]`. Joined files have `obs["file"]`.
     """
-    dialect, paths = Dialect(encoding, sep, decimal, sheet), as_paths(path)
+    return read_tables(
+        as_paths(path), Dialect(encoding, sep, decimal, sheet), annotations, base, data_type, np.dtype(dtype)
+    )
+
+
+def read_tables(
+    paths: list[Path],
+    dialect: Dialect,
+    annotations: Sequence[str],
+    base: int | None,
+    data_type: str | None,
+    dtype: np.dtype,
+    *,
+    set_aside: SetAside | None = None,
+) -> AnnData:
+    """Read as `read_matrix` does. With `set_aside`, the matrices of tables are Dask arrays."""
+    if len(paths) == 1 and paths[0].suffix == ".zarr":
+        if not isinstance(stored := read_lazy(paths[0]), AnnData):
+            msg = f"{paths[0]} is a whole cohort. Open it with `cisomics.io.read_lazy`."
+            raise ValueError(msg)
+        return stored
     if len(paths) == 1 and paths[0].suffix == ".h5ad":
         try:
             return read_h5ad(data_file(paths[0]))
@@ -86,11 +112,12 @@ def read_matrix(
     files = paths if records is None else list(records.pop("path"))
     first = None if files[0].is_dir() else open_table(files[0], dialect)
     if first is None or (records is None and _bisulfite.holds_calls(first)):
-        return _bisulfite.read_bisulfite(paths, base=base, encoding=encoding, sep=sep, decimal=decimal, dtype=dtype)
+        spelling: dict[str, Any] = {name: getattr(dialect, name) for name in ("encoding", "sep", "decimal")}
+        return _bisulfite.read_bisulfite(paths, base=base, dtype=dtype, **spelling)
 
     def read(file: Path) -> Assay:
         table = first if file == files[0] else open_table(file, dialect)
-        return _read_assay(table, find_layout(table, annotations), base, np.dtype(dtype))
+        return _read_assay(table, find_layout(table, annotations), base, dtype, set_aside if records is None else None)
 
     assays = list(run(read, files, n_jobs=count_workers(None), label="Reading files"))
     assay = join_samples(assays) if records is None else _gdc.join_download(assays, records)
@@ -99,8 +126,8 @@ def read_matrix(
     return AnnData(assay.matrix, obs=_data.savable_columns(assay.obs), var=var, uns=uns, layers=assay.layers)
 
 
-def _read_assay(table: Table, layout: Layout, base: int | None, dtype: np.dtype) -> Assay:
-    described, slabs = _parse(table, layout, dtype)
+def _read_assay(table: Table, layout: Layout, base: int | None, dtype: np.dtype, set_aside: SetAside | None) -> Assay:
+    described, slabs = _parse(table, layout, dtype, set_aside)
     if layout.n_features not in (None, len(described)):
         msg = f"{table.path} declares {layout.n_features:,} rows, but has {len(described):,}. It may be cut off."
         raise ValueError(msg)
@@ -119,7 +146,9 @@ def _read_assay(table: Table, layout: Layout, base: int | None, dtype: np.dtype)
     return Assay(table.path, matrix, dict(zip(layout.layers, layers, strict=True)), obs, var, layout.genome)
 
 
-def _parse(table: Table, layout: Layout, dtype: np.dtype) -> tuple[pa.Table, list[list[np.ndarray]]]:
+def _parse(
+    table: Table, layout: Layout, dtype: np.dtype, set_aside: SetAside | None
+) -> tuple[pa.Table, list[list[np.ndarray]]]:
     """Return the columns that describe features, and the matrix and each layer as slabs of samples x features."""
     described = {layout.id_column or 0: pa.string()}
     described |= {column: pa.float64() if name in _ENDS else pa.string() for column, name in layout.annotations.items()}
@@ -135,9 +164,10 @@ def _parse(table: Table, layout: Layout, dtype: np.dtype) -> tuple[pa.Table, lis
         for slab, columns in zip(slabs, matrices, strict=True):
             for row, column in enumerate(columns):
                 slab[row] = number_column(part, column)
-        return part.select(list(map(str, described))), slabs
+        return part.select(list(map(str, described))), list(map(set_aside, slabs)) if set_aside else slabs
 
-    parts = list(run(split, table.read_in_parts(layout.rows, described | numbers), n_jobs=1, label="Arranging"))
+    parsed = table.read_in_parts(layout.rows, described | numbers, is_held=set_aside is None)
+    parts = list(run(split, parsed, n_jobs=1, label="Arranging"))
     return pa.concat_tables(own for own, _ in parts), [[slabs[i] for _, slabs in parts] for i in range(len(matrices))]
 
 
@@ -167,8 +197,11 @@ def _feature_ids(table: Table, layout: Layout, parsed: pa.Table, var: pd.DataFra
 
 def _joined(slabs: list[np.ndarray], kept: np.ndarray) -> np.ndarray:
     """Empty the slabs into one matrix, so that the two are never held whole at once."""
-    matrix = np.empty((len(slabs[0]), kept.sum()), slabs[0].dtype)
     bounds = np.cumsum([0, *(slab.shape[1] for slab in slabs)])
+    if is_lazy(slabs[0]):
+        shares = zip(slabs, np.split(kept, bounds[1:-1]), strict=True)
+        return np.concatenate([slab if own.all() else slab[:, own] for slab, own in shares], axis=1)
+    matrix = np.empty((len(slabs[0]), kept.sum()), slabs[0].dtype)
 
     def move(place: int) -> None:
         own, start = kept[bounds[place] : bounds[place + 1]], kept[: bounds[place]].sum()

@@ -1,12 +1,12 @@
 """Renaming an assay's samples, with one left of each set of replicates."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from cisomics._blocks import Matrix
+from cisomics._blocks import Matrix, count_workers
 from cisomics._messages import examples, warn
 from cisomics._stats.groups import group_means
 from cisomics.io._sample_names import replicate_rank
@@ -37,5 +37,10 @@ def renamed(modality: str, assay: AnnData, names: pd.DataFrame, rule: Replicates
     return assay, names[["given", "sample", "how"]].assign(modality=modality, fate=fate)
 
 
-def _averaged(values: object, groups: np.ndarray) -> np.ndarray:
-    return group_means(Matrix.of(values).read(), groups)
+def _averaged(values: object, groups: np.ndarray) -> Any:
+    return Matrix.of(values).transformed(
+        lambda block, _: group_means(block, groups),
+        n_rows=groups.max() + 1,
+        n_jobs=count_workers(None),
+        label="Averaging",
+    )

@@ -119,10 +119,11 @@ class Table(ABC):
         """Parse the given columns. Rows with nothing in them are dropped."""
         return pa.concat_tables(self.read_in_parts(rows, types))
 
-    def read_in_parts(self, rows: Rows, types: Types) -> Iterator[pa.Table]:
-        """Yield what `read` returns, in one part or more."""
+    def read_in_parts(self, rows: Rows, types: Types, *, is_held: bool = True) -> Iterator[pa.Table]:
+        """Yield what `read` returns, in one part or more. If the numbers are to be held, memory is a limit."""
         numbers = [kind for kind in types.values() if kind != pa.string()]
-        check_size(self.path, len(numbers), self.estimate_rows(rows), min((t.byte_width for t in numbers), default=0))
+        size = min((kind.byte_width for kind in numbers), default=0)
+        check_size(self.path, len(numbers), self.estimate_rows(rows), size * is_held)
         blocks: list[pa.Table] = []
         for block in self._parse(rows, types):
             if sum(map(len, blocks)) * len(types) > _CELLS_OF_A_PART:

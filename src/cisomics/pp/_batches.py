@@ -10,9 +10,9 @@ from scipy.special import fdtrc
 from cisomics import _data
 from cisomics._blocks import count_workers, single_threaded_blas
 from cisomics._messages import check_count, examples, warn
-from cisomics._stats.combat import MIN_FEATURES, fit_combat
+from cisomics._stats.combat import MIN_FEATURES, Correction, fit_combat
 from cisomics._stats.pca import principal_scores
-from cisomics._types import Floats
+from cisomics._types import Floats, Ints
 
 
 def batch_check(
@@ -106,12 +106,15 @@ def combat(
             for rows, codes, terms in designs
         ]
 
-        def correct(values: Floats, span: slice) -> Floats:
-            for rows, correction in fits:
-                values[rows] = correction.apply(values[rows], span)
+        def of_block(span: slice) -> list[tuple[Ints, Correction]]:
+            return [(rows, correction.of_features(span)) for rows, correction in fits]
+
+        def correct(values: Floats, corrections: list[tuple[Ints, Correction]]) -> Floats:
+            for rows, correction in corrections:
+                values[rows] = correction.apply(values[rows])
             return values.clip(0, 1, out=values) if clip else values
 
-        corrected = matrix.transformed(correct, n_jobs=workers, label="Correcting")
+        corrected = matrix.transformed(correct, given=of_block, n_jobs=workers, label="Correcting")
 
     n_unchanged = max((correction.n_unchanged for _, correction in fits), default=0)
     if fits and n_unchanged == matrix.shape[1]:

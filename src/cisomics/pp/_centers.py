@@ -7,12 +7,10 @@ import pandas as pd
 from anndata import AnnData
 
 from cisomics import _data
-from cisomics._blocks import Matrix, count_workers, run, spans
+from cisomics._blocks import Matrix, count_workers
 from cisomics._messages import check_choice, check_count, examples, warn
 from cisomics._stats.groups import group_means
 from cisomics._types import Floats
-
-_BLOCK = 2048
 
 
 def remove_center_effect(
@@ -54,13 +52,18 @@ def remove_center_effect(
     tables = {name: _data.modality(centers[name], name) for name in dict.fromkeys([reference, *centers])}
     _check_overlap(tables, min_shared)
     obs, var = (_union([pd.DataFrame(getattr(own.adata, axis)) for own in tables.values()]) for axis in ("obs", "var"))
-    sources = [(own.matrix(own.samples, None), own.adata.var_names.get_indexer(var.index)) for own in tables.values()]
+    workers = count_workers(n_jobs)
+    aligned = (
+        own.matrix(own.samples, None).padded(own.adata.var_names.get_indexer(var.index)) for own in tables.values()
+    )
+    copies = [own.transformed(lambda x, _: x, dtype=np.float64, n_jobs=workers, label="Aligning") for own in aligned]
+    stacked = Matrix.of(np.concatenate(copies))
     rows = [obs.index.get_indexer(own.samples) for own in tables.values()]
     # For each centre, its rows of the shared samples and the reference's.
     shared = [(np.flatnonzero(own < len(rows[0])), own[own < len(rows[0])]) for own in rows]
 
-    def join(span: slice) -> tuple[Floats, int]:
-        blocks = [_columns(matrix, columns[span]) for matrix, columns in sources]
+    def join(values: Floats, _: slice) -> tuple[Floats, int]:
+        blocks = np.split(values, np.cumsum([len(own) for own in rows[:-1]]))
         is_seen = np.array([np.isfinite(block).any(axis=0) for block in blocks])
         n_lost = 0
         for place, (own, theirs) in list(enumerate(shared))[1:]:
@@ -69,11 +72,13 @@ def remove_center_effect(
             n_lost += (is_seen[place] & np.isnan(blocks[place]).all(axis=0)).sum()
         return group_means(np.concatenate(blocks), np.concatenate(rows)), n_lost
 
-    parts = list(run(join, spans(len(var), _BLOCK), n_jobs=count_workers(n_jobs), label="Joining centres"))
-    if n_lost := sum(lost for _, lost in parts):
+    means = stacked.transformed(
+        lambda *block: join(*block)[0], n_rows=len(obs), n_jobs=workers, label="Joining centres"
+    )
+    if n_lost := sum(stacked.map(lambda *block: join(*block)[1], n_jobs=workers, label="Counting gaps")):
         warn(f"{n_lost:,} features have under {min_shared} shared samples, so only {reference!r} keeps its values.")
     obs["center"] = ["+".join(str(name) for name, own in tables.items() if one in own.samples) for one in obs.index]
-    joined = AnnData(np.hstack([part for part, _ in parts]), obs=_data.savable_columns(obs), var=_data.storable(var))
+    joined = AnnData(means, obs=_data.savable_columns(obs), var=_data.storable(var))
     _data.record_step(joined, "remove_center_effect", f"matched {examples(list(tables)[1:])} to {reference!r}")
     return joined
 
@@ -98,13 +103,6 @@ def _check_overlap(tables: Mapping[str, _data.Modality], min_shared: int) -> Non
 def _union(tables: list[pd.DataFrame]) -> pd.DataFrame:
     stacked = pd.concat(tables)
     return stacked[~stacked.index.duplicated()].copy()
-
-
-def _columns(matrix: Matrix, columns: np.ndarray) -> Floats:
-    """Read these columns, with NaN for -1."""
-    values = np.full((matrix.shape[0], len(columns)), np.nan)
-    values[:, columns >= 0] = matrix.select(columns=columns[columns >= 0]).read()
-    return values
 
 
 def _matched(values: Floats, shared: np.ndarray, reference: Floats, *, scale: bool, min_shared: int) -> Floats:

@@ -8,15 +8,14 @@ from anndata import AnnData
 from mudata import MuData
 
 from cisomics import _data
-from cisomics._blocks import Matrix, count_workers, run, single_threaded_blas
+from cisomics._blocks import count_workers, single_threaded_blas
 from cisomics._genome import COORDINATES, plain_names, probe_names
 from cisomics._messages import check_choice, check_fractions
 from cisomics._stats.clustering import correlated_clusters
-from cisomics._stats.groups import group_means
+from cisomics._stats.groups import column_means
 from cisomics._types import Floats, Ints
 
 _MAX_PROBES_OF_A_GENE = 10_000
-_PROBES_AT_ONCE = 1024
 
 
 def average_replicates(data: _data.Data, *, mod: str = "methylation", copy: bool = False) -> _data.Data | None:
@@ -36,22 +35,19 @@ def average_replicates(data: _data.Data, *, mod: str = "methylation", copy: bool
     given = plain_names(signal.adata.var_names)
     names = probe_names(given).where(lambda bare: bare != given, given.index)
     is_first, is_replicate = ~names.duplicated().to_numpy(), names.duplicated(keep=False).to_numpy()
-    groups, _ = pd.factorize(names[is_replicate])
+    groups, _ = pd.factorize(names)
     layers = [
         name
         for name in filter(None, signal.adata.layers)
         if signal.matrix(signal.samples, name).source.dtype.kind == "f"
     ]
-    averaged = {}
-    for layer in (None, *layers) if is_replicate.any() else ():
-        averaged[layer] = group_means(
-            signal.matrix(signal.samples, layer).select(columns=is_replicate).read().T, groups
-        )
+    averaged = {
+        layer: column_means(signal.matrix(signal.samples, layer), groups, n_jobs=count_workers(None))
+        for layer in ((None, *layers) if is_replicate.any() else ())
+    }
     _data.subset(signal, features=is_first, names=pd.Index(names[is_first].to_numpy(), dtype=str))
     for layer, means in averaged.items():
-        values = signal.matrix(signal.samples, layer).read()
-        values[:, is_replicate[is_first]] = means.T
-        _data.set_values(signal, layer, values)
+        _data.set_values(signal, layer, means)
     summary = f"averaged {is_replicate.sum():,} replicate probes into {(is_replicate & is_first).sum():,}"
     _data.record_step(signal.adata, "average_replicates", summary)
     return data if copy else None
@@ -115,18 +111,23 @@ def cluster_probes(
     tumours = signal.samples.get_indexer(_data.default_samples(signal, mask_obs).sort_values())
     bounds = np.flatnonzero(np.r_[~links["gene"].duplicated(), True])
     _check_links(signal, links, bounds)
-    matrix, positions = signal.matrix(signal.samples, layer).in_memory(), links["position"].to_numpy()
+    positions, workers = links["position"].to_numpy(), count_workers(n_jobs)
+    matrix = signal.matrix(signal.samples, layer).select(columns=positions)
 
-    def cluster(genes: Ints) -> tuple[Ints, Floats]:
-        return _cluster_genes(matrix, positions, bounds[genes[0] : genes[-1] + 2], tumours, min_correlation, linkage)
+    def cluster(values: Floats, sizes: Ints) -> Ints:
+        genes = np.split(np.ascontiguousarray(values.T, np.float64), np.cumsum(sizes[:-1]))
+        return np.concatenate([correlated_clusters(own, min_correlation, linkage) for own in genes])
 
-    blocks = np.split(np.arange(len(bounds) - 1), np.flatnonzero(np.diff(bounds[:-1] // _PROBES_AT_ONCE)) + 1)
     with single_threaded_blas():
-        parts = list(run(cluster, blocks, n_jobs=count_workers(n_jobs), label="Clustering probes"))
-    var = _describe(signal, links.assign(cluster=np.concatenate([labels for labels, _ in parts])))
+        blocks = matrix.select(rows=tumours).map(
+            cluster, bounds=bounds, given=np.diff(bounds).__getitem__, n_jobs=workers, label="Clustering probes"
+        )
+        links = links.assign(cluster=np.concatenate(list(blocks)))
+    means = column_means(matrix, links.groupby(["gene", "cluster"]).ngroup().to_numpy(), n_jobs=workers)
+    var = _describe(signal, links)
     obs = signal.sample_table() if key_added is None else pd.DataFrame(signal.adata.obs).copy()
     uns = {} if signal.genome() is None else {"genome": signal.genome()}
-    clusters = AnnData(np.hstack([means for _, means in parts]), obs=obs, var=var, uns=uns)
+    clusters = AnnData(means, obs=obs, var=var, uns=uns)
     summary = f"averaged {len(set(positions)):,} probes of {len(bounds) - 1:,} genes into {len(var):,} clusters"
     _data.record_step(clusters, "cluster_probes", summary)
     if key_added is not None:
@@ -146,18 +147,6 @@ def _check_links(signal: _data.Modality, links: pd.DataFrame, bounds: Ints) -> N
         return
     msg = f"{problem}."
     raise ValueError(msg)
-
-
-def _cluster_genes(
-    matrix: Matrix, positions: Ints, bounds: Ints, tumours: Ints, min_correlation: float, linkage: str
-) -> tuple[Ints, Floats]:
-    """Return each probe's cluster within its gene, and samples x clusters."""
-    values = matrix.select(columns=positions[bounds[0] : bounds[-1]]).read_by_feature()
-    genes = np.split(values[:, tumours], bounds[1:-1] - bounds[0])
-    labels = [correlated_clusters(own, min_correlation, linkage) for own in genes]
-    offsets = np.cumsum([0, *(own.max() + 1 for own in labels[:-1])])
-    groups = np.concatenate(labels) + np.repeat(offsets, np.diff(bounds))
-    return np.concatenate(labels), group_means(values, groups).T.astype(matrix.dtype)
 
 
 def _describe(signal: _data.Modality, links: pd.DataFrame) -> pd.DataFrame:

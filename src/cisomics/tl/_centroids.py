@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from cisomics import _data
+from cisomics._blocks import count_workers, single_threaded_blas
 from cisomics._messages import check_column, check_count, examples, logger, warn
 from cisomics._stats import centroids as stats
 from cisomics._stats.permutations import resolve_seed
@@ -24,6 +25,7 @@ def centroids(
     mask_obs: _data.Mask = None,
     mask_var: _data.Mask = None,
     rng: Seed = 0,
+    n_jobs: int | None = None,
     key_added: str = "centroids",
     copy: bool = False,
 ) -> _data.Data | None:
@@ -31,7 +33,7 @@ def centroids(
 
     Parameters
     ----------
-    data, mod, source, layer, mask_obs, mask_var, rng, key_added, copy
+    data, mod, source, layer, mask_obs, mask_var, rng, n_jobs, key_added, copy
         As for :func:`cisomics.tl.consensus_cluster`. Gaps are left out, feature by feature.
     groupby
         The column of `.obs` with the groups. One of a single sample is left out.
@@ -70,15 +72,14 @@ def centroids(
     found = _data.profiles(data, mod=mod, source=source, layer=layer, mask_obs=mask_obs, mask_var=mask_var)
     _data.check_unique_features(found.features, found.mod)
     groups, seed = _data.groups_to_compare(found.mod, groupby, found.samples), resolve_seed(rng)
-    values = found.matrix.select(rows=found.samples.get_indexer(groups.index)).read().astype(np.float64, copy=False)
+    matrix = found.matrix.select(rows=found.samples.get_indexer(groups.index))
     classes, names = groups.cat.codes.to_numpy(np.int64), groups.cat.categories.astype(str).to_numpy(object)
 
-    model = stats.Centroids.fit(values, classes, len(names))
+    with single_threaded_blas():
+        model, thresholds, errors = stats.train(matrix, classes, n_folds, seed, n_jobs=count_workers(n_jobs))
     strongest = np.abs(model.scores).max(axis=0)
-    thresholds = np.linspace(0, strongest.max(), stats.N_THRESHOLDS)
     path = pd.DataFrame({"threshold": thresholds, "n_features": (strongest > thresholds[:, None]).sum(axis=1)})
-    path["training_error"] = model.count_errors(values, classes, thresholds) / len(classes)
-    path["cv_error"] = stats.cross_validate(values, classes, thresholds, n_folds, seed) / len(classes)
+    path["training_error"], path["cv_error"] = errors
     best = float(thresholds[path["cv_error"] == path["cv_error"].min()].max()) if threshold is None else threshold
     if not (strongest > best).any():
         warn(f"No feature tells the groups of {groupby!r} apart at threshold {best:.3g}: all samples get the largest.")
@@ -91,7 +92,7 @@ def centroids(
         mean=(model.overall + model.shifts(0) * model.scale).T.ravel(),
         prior=np.resize(model.priors, model.scores.size),
     )[["feature", "group", "score", "centroid", "mean", "overall", "scale", "prior"]]
-    table["is_dm_value"] = _data.are_dm_values(values)
+    table["is_dm_value"] = _data.are_dm_values(matrix)
     params = {"groupby": groupby, "threshold": best, "n_folds": n_folds, "mod": found.mod.name, "layer": layer}
     params |= {"source": found.source, "seed": seed, "samples": groups.index}
     _data.store_result(data, key_added, tool="centroids", params=params, centroids=table, path=path)
@@ -142,7 +143,7 @@ def centroids_predict(
         raise ValueError(msg)
     features, values = found.features[is_shared], found.matrix.select(columns=is_shared).read()
     if by_feature["is_dm_value"].any() and found.source is None:
-        _data.check_dm_values(found.matrix.read(), "The model was trained on DM-values", "methylmix_predict")
+        _data.check_dm_values(found.matrix, "The model was trained on DM-values", "methylmix_predict")
     overall, scale = by_feature.loc[features, ["overall", "scale"]].to_numpy().T
     chances = stats.class_posteriors((values - overall) / scale, shifts.loc[features].to_numpy().T, priors)
     is_known = 2 * np.isfinite(values).sum(axis=1) >= len(shifts)

@@ -11,6 +11,7 @@ from cisomics import _data
 from cisomics._blocks import Matrix
 from cisomics._stats import iprofun as stats
 from cisomics._stats.regression import Fits
+from cisomics._types import Ints
 from cisomics.tl import _iprofun_inputs as inputs
 from cisomics.tl._iprofun_calling import Calling, Tables
 from cisomics.tl._iprofun_tables import skip_reasons
@@ -108,7 +109,8 @@ class Job:
         self, links: pd.DataFrame, measured: list[inputs.Outcome]
     ) -> tuple[pd.DataFrame, stats.Design, list[stats.Trait]]:
         used = pd.Index(sorted({sample for outcome in measured for sample in outcome.samples}))
-        matrices = {mod.name: self._values(mod, used) for mod in self.predictors}
+        linked = [links.loc[links["kind"] == kind, "position"].to_numpy() for kind in range(len(self.predictors))]
+        matrices = {mod.name: self._values(mod, used, own) for mod, own in zip(self.predictors, linked, strict=True)}
         averageable = [None if name in self.calling.by_fwer else matrix for name, matrix in matrices.items()]
         links = inputs.group_crowded_genes(links, averageable, measured)
         genes, settings = pd.Index(links["gene"].unique()), self.calling.settings
@@ -128,8 +130,8 @@ class Job:
         ]
         return links, inputs.make_design(links, genes), traits
 
-    def _values(self, mod: _data.Modality, samples: pd.Index) -> Matrix:
-        matrix = mod.matrix(samples, self.layers.get(mod.name)).in_memory()
-        return (
-            inputs.without_placeholders(matrix, samples) if self.drop_cna_placeholders and mod.name == "cna" else matrix
-        )
+    def _values(self, mod: _data.Modality, samples: pd.Index, linked: Ints) -> Matrix:
+        matrix = mod.matrix(samples, self.layers.get(mod.name))
+        if self.drop_cna_placeholders and mod.name == "cna":
+            return inputs.without_placeholders(matrix, samples)
+        return matrix.in_memory(linked)

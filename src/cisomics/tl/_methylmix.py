@@ -1,8 +1,9 @@
 """The MethylMix tool."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
-from typing import get_args
+from functools import partial
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
@@ -12,8 +13,9 @@ from cisomics import _data
 from cisomics._blocks import count_workers
 from cisomics._messages import check_choice, check_count, check_fractions, logger, warn
 from cisomics._stats import methylmix as stats
+from cisomics._stats.beta_states import label_samples
 from cisomics._stats.methylmix.pairs import Sign
-from cisomics._types import Flavor, Ints
+from cisomics._types import Flavor, Floats, Ints
 from cisomics.tl._flavors import resolve_flavor
 from cisomics.tl._methylmix_expression import Expression
 from cisomics.tl._methylmix_fit import ExpressionTest, Fitter, Result, Settings, with_blanks
@@ -197,7 +199,7 @@ def methylmix(
         "covariates": covariate_names,
         "flavor": flavor,
     }
-    _store(signal, key_added, params, result, by_cohort)
+    _store(signal, key_added, params, result, by_cohort, partial(_state_layer, signal, own_layer, workers))
     logger.info(
         "MethylMix: %d cases, %d normals; %d features fitted (EM settled for %d), %d drivers. See uns[%r] of %s.",
         *(len(cases), len(normals), len(result.positions), result.mixtures["converged"].sum()),
@@ -271,18 +273,23 @@ def _fit_cohorts(fitter: Fitter, column: str, cases: pd.Index, normals: pd.Index
 
 
 def _store(
-    signal: _data.Modality, key: str, params: Mapping[str, object], result: Result, by_cohort: Mapping[str, Result]
+    signal: _data.Modality,
+    key: str,
+    params: Mapping[str, object],
+    result: Result,
+    by_cohort: Mapping[str, Result],
+    label: Callable[[Sequence[Result]], Any],
 ) -> None:
     adata, tables = signal.adata, {"pairs": result.pairs}
-    layers = {key: _state_layer(signal, [result])}
+    layers = {key: label([result])}
     if by_cohort:
-        layers[_data.cohort_layer(key)] = _state_layer(signal, by_cohort.values())
+        layers[_data.cohort_layer(key)] = label(list(by_cohort.values()))
         for name, parts in {
             "cohort_pairs": [own.pairs for own in by_cohort.values()],
             "cohort_mixtures": [own.mixtures.rename_axis("feature").reset_index() for own in by_cohort.values()],
             "cohort_samples": [_sample_table(own) for own in by_cohort.values()],
         }.items():
-            labelled = [part.assign(cohort=label) for label, part in zip(by_cohort, parts, strict=True)]
+            labelled = [part.assign(cohort=cohort) for cohort, part in zip(by_cohort, parts, strict=True)]
             tables[name] = pd.concat(labelled, ignore_index=True)
     elif _data.is_result(adata.uns.get(key), "methylmix") and "cohort_pairs" in adata.uns[key]:
         adata.layers.pop(_data.cohort_layer(key), None)
@@ -293,10 +300,32 @@ def _store(
     _data.store_result(adata, key, tool="methylmix", params={**params, **samples}, **tables)
 
 
-def _state_layer(signal: _data.Modality, results: Iterable[Result]) -> Ints:
-    labels = np.full(signal.adata.shape, -1, np.int8)
+def _state_layer(signal: _data.Modality, layer: str | None, n_jobs: int, results: Sequence[Result]) -> Any:
+    """Return each sample's state in the fit that it is a case of. It is a Dask array if the values are."""
+    fits = [
+        (signal.samples.get_indexer(own.cases), own.positions, _data.by_state(own.mixtures, "cut")) for own in results
+    ]
+    columns = np.full(signal.adata.n_vars, -1)
     for own in results:
-        labels[np.ix_(signal.samples.get_indexer(own.cases), own.positions)] = own.states
+        columns[own.positions] = own.positions
+
+    def of_block(span: slice) -> list[tuple[Ints, Ints, Floats]]:
+        kept = [slice(*np.searchsorted(positions, [span.start, span.stop])) for _, positions, _ in fits]
+        return [
+            (rows, positions[own] - span.start, cuts[own])
+            for (rows, positions, cuts), own in zip(fits, kept, strict=True)
+        ]
+
+    matrix = signal.matrix(signal.samples, layer).padded(columns)
+    return matrix.transformed(_label, given=of_block, dtype=np.int8, n_jobs=n_jobs, label="MethylMix states")
+
+
+def _label(values: Floats, fits: list[tuple[Ints, Ints, Floats]]) -> Ints:
+    labels = np.full(values.shape, -1, np.int8)
+    for rows, columns, cuts in fits:
+        own = np.full((len(rows), values.shape[1]), -1, np.int8)
+        own[:, columns] = label_samples(values.take(columns, axis=1)[rows], cuts)
+        labels[rows] = own
     return labels
 
 

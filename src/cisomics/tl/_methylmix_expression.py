@@ -8,38 +8,40 @@ import numpy as np
 import pandas as pd
 
 from cisomics import _data
-from cisomics._blocks import BLOCK_CELLS, CACHED_FEATURES, Matrix, run, single_threaded_blas, spans
+from cisomics._blocks import BLOCK_CELLS, CACHED_FEATURES, Matrix, single_threaded_blas
 from cisomics._genome import canonical_chromosome, coordinate_columns
 from cisomics._messages import examples, logger, warn
 from cisomics._stats import methylmix as stats
 from cisomics._stats.methylmix import pairs as pair_test
 from cisomics._stats.regression import without_covariates
-from cisomics._types import Bools, Floats, Ints
+from cisomics._types import Floats, Ints
 
 _FEWEST_OTHER_GENES = 40
 
 
 @dataclass(frozen=True)
 class Groups:
-    """Features x cases of the pair test's groups: 1 for the more methylated, 0 for the other, -1 for neither."""
+    """Cases x features of states, and features x states of the pair test's groups: 1 for the more methylated, or 0.
+
+    After the states come two more: that of a reference sample, whose DM-value is 0, and NaN for a case without one.
+    """
 
     cases: pd.Index
-    labels: Ints
-    is_hypo: Bools
+    states: Matrix
+    of_state: Floats
 
     @classmethod
-    def of(cls, cases: pd.Index, states: Ints, mixtures: pd.DataFrame) -> Self:
+    def of(cls, cases: pd.Index, states: Matrix, mixtures: pd.DataFrame) -> Self:
         """Set the hypermethylated cases against the rest or, if there are none, the rest against the hypomethylated."""
-        is_hypo, dm_values = (mixtures["direction"] == "hypo").to_numpy(), _data.by_state(mixtures, "dm_value")
-        labels = np.full(states.shape, -1, np.int8)
-        for state, is_higher in enumerate(np.where(is_hypo, dm_values.T == 0, dm_values.T > 0)):
-            labels += (states == state) * (1 + is_higher.astype(np.int8))
-        return cls(cases, np.ascontiguousarray(labels.T), is_hypo)
+        is_hypo, dm_values = (mixtures["direction"] == "hypo").to_numpy()[:, None], _data.by_state(mixtures, "dm_value")
+        is_higher = np.where(is_hypo, dm_values == 0, dm_values > 0)
+        return cls(cases, states, np.hstack([is_higher, is_hypo, np.full(is_hypo.shape, np.nan)]))
 
-    def read(self, features: Ints, rows: Ints) -> Floats:
-        """Return features x samples, for rows among the cases. Row -1 is a reference sample, whose DM-value is 0."""
-        labels = np.where(rows >= 0, self.labels[features].take(rows, axis=1), self.is_hypo[features, None])
-        return np.where(labels >= 0, labels, np.nan)
+
+def _members(states: Floats, of_state: Floats, rows: Ints) -> Floats:
+    """Return features x samples of groups, for rows among the cases. Row -1 is a reference sample."""
+    places = np.where(rows >= 0, states.T.take(rows, axis=1), -2).astype(np.intp)
+    return np.take_along_axis(of_state, places, axis=1)
 
 
 @dataclass(frozen=True)
@@ -115,13 +117,20 @@ class Expression:
         pairs, outcomes = pairs[columns >= 0], outcomes.select(columns=columns[columns >= 0])
         predictors = methylation(samples).select(columns=pairs["position"].to_numpy())
 
-        def work(block: Floats, span: slice) -> dict[str, np.ndarray]:
-            inputs = np.ascontiguousarray(block.T, np.float64), outcomes.select(columns=span).read_by_feature(), design
+        def work(block: Floats, own: Floats) -> dict[str, np.ndarray]:
+            inputs = np.ascontiguousarray(block.T, np.float64), np.ascontiguousarray(own.T, np.float64), design
             found = stats.regress_expression(*inputs)
             return found | {"r2_cv": stats.cross_validated_r2(*inputs)} if cross_validate else found
 
         logger.info("MethylMix: the expression filter uses %d samples.", len(samples))
-        return _stacked(predictors.map(work, n_jobs=self.n_jobs, label="MethylMix filter"), pairs.index)
+        blocks = predictors.map(
+            work,
+            given=lambda span: outcomes.select(columns=span).read(),
+            n_jobs=self.n_jobs,
+            label="MethylMix filter",
+            width=CACHED_FEATURES,
+        )
+        return _stacked(blocks, pairs.index)
 
     def compare(
         self, pairs: pd.DataFrame, groups: Groups, samples: pd.Index, sign: pair_test.Sign | None
@@ -134,14 +143,19 @@ class Expression:
             pairs["place"].to_numpy(),
         )
 
-        def work(block: Floats, span: slice) -> dict[str, np.ndarray]:
-            expression, members = np.ascontiguousarray(block.T, np.float64), groups.read(places[span], rows)
+        def of_block(span: slice) -> tuple[Floats, Floats]:
+            return values.select(columns=span).read(), groups.of_state[places[span]]
+
+        def work(states: Floats, own: tuple[Floats, Floats]) -> dict[str, np.ndarray]:
+            expression, members = np.ascontiguousarray(own[0].T, np.float64), _members(states, own[1], rows)
             found = {"difference": pair_test.mean_difference(expression, members)}
             if sign is not None:
                 found["pair_pvalue"] = pair_test.pair_pvalues(_adjusted(expression, design), members, sign)
             return found
 
-        blocks = values.map(work, n_jobs=self.n_jobs, label="MethylMix pairs", width=CACHED_FEATURES)
+        blocks = groups.states.select(columns=places).map(
+            work, given=of_block, n_jobs=self.n_jobs, label="MethylMix pairs", width=CACHED_FEATURES
+        )
         table = _stacked(blocks, pairs.index).reindex(columns=["difference"] + ["pair_pvalue"] * (sign is not None))
         return table.assign(log_fold_change=table.pop("difference") * np.where(pairs["direction"] == "hyper", 1, -1))
 
@@ -161,22 +175,29 @@ class Expression:
             np.split(codes, [len(ranks)]),
         )
 
-        def work(span: slice) -> pair_test.Contrast:
+        place = str(self.mod)
+
+        def of_block(span: slice) -> tuple[tuple[Ints, Ints], Ints, Floats]:
             own = slice(*np.searchsorted(features, [span.start, span.stop]))
-            linked = features[own] - span.start, genes[own]
-            is_other = can_serve & ((gene_codes != feature_codes[span, None]) | (gene_codes < 0))
+            return (features[own] - span.start, genes[own]), feature_codes[span], groups.of_state[places[span]]
+
+        def work(states: Floats, own: tuple[tuple[Ints, Ints], Ints, Floats]) -> pair_test.Contrast:
+            linked, chromosomes, of_state = own
+            is_other = can_serve & ((gene_codes != chromosomes[:, None]) | (gene_codes < 0))
             is_other[linked] = False
             if (fewest := is_other.sum(axis=1).min()) < _FEWEST_OTHER_GENES:
                 msg = (
-                    f"A feature has {fewest} genes on other autosomes in {self.mod}, and an empirical p-value needs "
+                    f"A feature has {fewest} genes on other autosomes in {place}, and an empirical p-value needs "
                     f'{_FEWEST_OTHER_GENES}. Give the expression of all genes, or use `expression_test="pairs"`.'
                 )
                 raise ValueError(msg)
-            return pair_test.against_other_genes(groups.read(places[span], rows), ranks, is_other, linked, sign)
+            return pair_test.against_other_genes(_members(states, of_state, rows), ranks, is_other, linked, sign)
 
         with single_threaded_blas():
-            tasks = spans(len(places), max(1, BLOCK_CELLS // max(ranks.shape)))
-            parts = list(run(work, tasks, n_jobs=self.n_jobs, label="MethylMix empirical null"))
+            states, width = groups.states.select(columns=places), max(1, BLOCK_CELLS // len(ranks))
+            parts = list(
+                states.map(work, given=of_block, n_jobs=self.n_jobs, label="MethylMix empirical null", width=width)
+            )
         bins, null = np.concatenate([part.bins for part in parts]), np.sum([part.null for part in parts], axis=0)
         return np.concatenate([part.pvalues for part in parts]), pair_test.pooled_pvalues(bins, null)
 

@@ -51,14 +51,13 @@ class Settings:
 
 @dataclass(frozen=True)
 class Result:
-    """The pairs, and the mixtures and cases x features of states of the features at `positions`."""
+    """The pairs, and the mixtures of the features at `positions`."""
 
     pairs: pd.DataFrame
     cases: pd.Index
     normals: pd.Index
     positions: Ints
     mixtures: pd.DataFrame
-    states: Ints
 
 
 @dataclass(frozen=True)
@@ -82,7 +81,7 @@ class Fitter:
             is_mixed = self._mixtures(self._values(normals), fitted, len(normals)).n_states > 1
             pairs.loc[passes & pairs["position"].isin(fitted[is_mixed]), "skipped"] = "several states in the reference"
             fitted = fitted[~is_mixed]
-        positions, mixtures, labels, problems = self._states(cases, normals, fitted)
+        positions, mixtures, problems = self._states(cases, normals, fitted)
         pairs["skipped"] = (
             pairs["position"].map(problems).where(passes).astype(object).where(pd.notna, pairs["skipped"])
         )
@@ -92,7 +91,18 @@ class Fitter:
         is_differential = passes & (pairs["direction"] != "none").to_numpy()
         if self.expression is not None and len(normals):
             samples = cases if settings.pool_reference is False else cases.append(normals)
-            groups = Groups.of(cases, labels, mixtures)
+            states = (
+                self._values(cases)
+                .select(columns=positions)
+                .transformed(
+                    label_samples,
+                    given=_data.by_state(mixtures, "cut").__getitem__,
+                    dtype=np.int8,
+                    n_jobs=self.n_jobs,
+                    label="MethylMix states",
+                )
+            )
+            groups = Groups.of(cases, Matrix.of(states), mixtures)
             pairs = pairs.join(self._compare(self.expression, pairs[is_differential], groups, samples))
             if settings.expression_test != "regression":
                 is_untested = is_differential & pairs["pair_pvalue"].isna()
@@ -101,13 +111,13 @@ class Fitter:
         functional = pd.array([pd.NA] * len(pairs) if self.expression is None else passes, dtype="boolean")
         driver = passes & (is_differential if len(normals) else places >= 0)
         pairs = pairs.assign(functional=functional, driver=driver).reindex(columns=settings.columns)
-        return Result(pairs, cases, normals, positions, mixtures, labels)
+        return Result(pairs, cases, normals, positions, mixtures)
 
     def _values(self, samples: pd.Index) -> Matrix:
         return self.methylation.select(rows=self.samples.get_indexer(samples))
 
-    def _states(self, cases: pd.Index, normals: pd.Index, features: Ints) -> tuple[Ints, pd.DataFrame, Ints, pd.Series]:
-        """Return the features that could be fitted, their mixtures and states, and why each of the others could not."""
+    def _states(self, cases: pd.Index, normals: pd.Index, features: Ints) -> tuple[Ints, pd.DataFrame, pd.Series]:
+        """Return the features that could be fitted, their mixtures, and why each of the others could not."""
         settings, matrix = self.settings, self._values(cases.append(normals))
         fits = self._mixtures(matrix, features, len(cases))
         states = stats.call_states(
@@ -115,10 +125,9 @@ class Fitter:
         )
         positions = features[has_states := fits.n_states > 0]
         mixtures = _mixture_table(states)[has_states].set_axis(self.signal.adata.var_names[positions])
-        labels = self._label(matrix.select(rows=slice(len(cases)), columns=positions), states.cuts[has_states])
         problems = pd.Series("no values in the reference samples", features, object)
         problems[fits.n_values < stats.MIN_VALUES] = f"fewer than {stats.MIN_VALUES} cases with a value"
-        return positions, mixtures, labels, problems[~has_states]
+        return positions, mixtures, problems[~has_states]
 
     def _filter(self, cases: pd.Index, normals: pd.Index) -> tuple[pd.DataFrame, Bools]:
         """Return the pairs with their regressions, or the reason why they have none, and which are worth a fit."""
@@ -156,19 +165,15 @@ class Fitter:
         return found.assign(passes=passes)
 
     def _mixtures(self, matrix: Matrix, features: Ints, n_cases: int) -> stats.Mixtures:
+        max_states, search = self.settings.max_states, self.settings.search
+
         def work(block: Floats, _: slice | None = None) -> stats.Mixtures:
             cases, normals = (np.ascontiguousarray(part.T, np.float64) for part in np.split(block, [n_cases]))
-            return stats.fit_block(cases, normals, max_states=self.settings.max_states, search=self.settings.search)
+            return stats.fit_block(cases, normals, max_states=max_states, search=search)
 
         matrix = matrix.select(columns=features)
         blocks = list(matrix.map(work, n_jobs=self.n_jobs, label="MethylMix mixtures", width=_FIT_BLOCK))
         return stats.Mixtures.concatenate(blocks or [work(matrix.read())])
-
-    def _label(self, matrix: Matrix, cuts: Floats) -> Ints:
-        blocks = matrix.map(
-            lambda block, span: label_samples(block, cuts[span]), n_jobs=self.n_jobs, label="MethylMix states"
-        )
-        return np.hstack([np.empty((matrix.shape[0], 0), np.int8), *blocks])
 
 
 def _mixture_table(states: stats.States) -> pd.DataFrame:

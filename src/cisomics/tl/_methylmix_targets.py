@@ -72,7 +72,7 @@ def methylmix_targets(
     )
 
     features = pd.Index(pairs["feature"].unique())
-    groups = Groups.of(fit.cases, fit.states(features), fit.mixtures.loc[features])
+    groups = Groups.of(fit.cases, fit.state_matrix(features), fit.mixtures.loc[features])
     measured = pairs.assign(place=features.get_indexer(pd.Index(pairs["feature"])))[
         expression.columns(pairs["gene"]) >= 0
     ]

@@ -4,7 +4,6 @@ import io
 import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import redirect_stdout
-from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -15,7 +14,7 @@ from anndata import AnnData
 from mudata import MuData
 
 from cisomics import _data
-from cisomics._messages import check_count, examples, logger
+from cisomics._messages import check_count, examples, logger, require_extra
 from cisomics._stats.permutations import resolve_seed
 from cisomics._types import Seed
 
@@ -118,9 +117,7 @@ def _aligned(view: _data.Modality, samples: pd.Index, features: np.ndarray, laye
 
 
 def _fit(aligned: MuData, n_factors: int, seed: int, options: Mapping[str, Any]) -> None:
-    if find_spec("mofapy2") is None:
-        msg = 'MOFA needs mofapy2. Install it with `pip install mofapy2`, or `pip install ".[mofa]"` in a clone.'
-        raise ImportError(msg)
+    require_extra("mofapy2", "mofa")
     # mofapy2 prints a banner and seeds NumPy's global generator, and muon leaves a model file with the data behind.
     state = np.random.get_state()  # noqa: NPY002
     with TemporaryDirectory() as folder, redirect_stdout(io.StringIO()), warnings.catch_warnings(action="ignore"):

@@ -1,19 +1,23 @@
 """The genes that mark each subtype."""
 
+from collections.abc import Iterator
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
 from cisomics import _data
-from cisomics._blocks import CACHED_FEATURES, count_workers, run, single_threaded_blas
+from cisomics._blocks import CACHED_FEATURES, Matrix, count_workers, run, single_threaded_blas, spans
 from cisomics._genome import feature_table
 from cisomics._messages import check_count, check_fractions, logger, warn
 from cisomics._stats import sam
 from cisomics._stats.permutations import draw_permutations, resolve_seed
 from cisomics._stats.ranks import centred_ranks
-from cisomics._types import Flavor, Floats, Seed
+from cisomics._types import Flavor, Floats, Ints, Seed
 from cisomics.tl._flavors import resolve_flavor
 
 _PERMUTATIONS = 20, 10_000
+_STATISTICS_A_PASS = 1 << 25
 
 
 def signatures(
@@ -83,26 +87,19 @@ def signatures(
         warn(f"The values {extremes}, but fold changes need a log2 scale. Use `cisomics.pp.log_transform`.")
     codes, names = groups.cat.codes.to_numpy(), groups.cat.categories
     shuffled = np.vstack([codes, codes[draw_permutations(groups.index.to_numpy(), n_permutations, [seed])]])
-    ranks, is_known = np.empty(matrix.shape[::-1], np.float32), np.empty(matrix.shape[::-1], bool)
-    differences = np.empty((len(names), matrix.shape[1]))
-
-    def prepare(block: Floats, span: slice) -> None:
-        values = np.ascontiguousarray(block.T, np.float64)
-        ranks[span], is_known[span] = centred_ranks(values), np.isfinite(values)
-        differences[:, span] = sam.differences_from_rest(values, np.eye(len(names))[codes]).T
-
-    def test(code: int) -> pd.DataFrame:
-        is_tested = varies & np.isfinite(differences[code])
-        observed, *permuted = sam.statistics(ranks, is_known, (shuffled == code).astype(np.float32))[:, is_tested]
-        qvalues = sam.qvalues(observed, np.array(permuted), options["false_calls"]) if is_tested.any() else observed
-        table = pd.DataFrame({"statistic": observed, "qvalue": qvalues}, np.flatnonzero(is_tested))
-        return described.join(table).assign(group=str(names[code]), log_fold_change=differences[code])
-
     described = feature_table(found.mod.var[found.mod.feature_mask(mask_var)])
+
+    def test(group: tuple[int, Floats, Floats]) -> pd.DataFrame:
+        code, statistics, differences = group
+        is_tested = np.isfinite(statistics[0] + differences)
+        observed, permuted = statistics[0, is_tested], statistics[1:, is_tested]
+        qvalues = sam.qvalues(observed, permuted, options["false_calls"]) if is_tested.any() else observed
+        table = pd.DataFrame({"statistic": observed, "qvalue": qvalues}, np.flatnonzero(is_tested))
+        return described.join(table).assign(group=str(names[code]), log_fold_change=differences)
+
     with single_threaded_blas():
-        list(matrix.map(prepare, n_jobs=workers, label="Ranking", width=CACHED_FEATURES))
-        varies = ranks.any(axis=1)
-        tests = pd.concat(run(test, range(len(names)), n_jobs=workers, label="Signatures"), ignore_index=True)
+        found_by_group = _statistics(matrix, shuffled, len(names), workers)
+        tests = pd.concat(run(test, found_by_group, n_jobs=workers, label="Signatures"), ignore_index=True)
     tests = tests[["group", "feature", "gene", "statistic", "log_fold_change", "qvalue"]].assign(
         significant=tests["qvalue"] < max_fdr
     )
@@ -111,3 +108,21 @@ def signatures(
     _data.store_result(data, key_added, tool="signatures", params=params, tests=tests)
     logger.info("Signatures: %d calls in %d groups. See uns[%r].", tests["significant"].sum(), len(names), key_added)
     return data if copy else None
+
+
+def _statistics(matrix: Matrix, shuffled: Ints, n_groups: int, n_jobs: int) -> Iterator[tuple[int, Floats, Floats]]:
+    """Yield each group, its groupings x features of statistics (NaN for a constant), and its differences."""
+    for span in spans(n_groups, max(1, _STATISTICS_A_PASS // (len(shuffled) * matrix.shape[1]))):
+        codes = range(n_groups)[span]
+        work = partial(_of_block, shuffled, n_groups, codes)
+        blocks = list(matrix.map(work, n_jobs=n_jobs, label="Ranking", width=CACHED_FEATURES))
+        for place, code in enumerate(codes):
+            yield code, np.hstack([own[place] for own, _ in blocks]), np.hstack([own[place] for _, own in blocks])
+
+
+def _of_block(shuffled: Ints, n_groups: int, codes: range, block: Floats, _: slice) -> tuple[list[Floats], Floats]:
+    values = np.ascontiguousarray(block.T, np.float64)
+    ranks, is_known = centred_ranks(values).astype(np.float32), np.isfinite(values)
+    statistics = [sam.statistics(ranks, is_known, (shuffled == code).astype(np.float32)) for code in codes]
+    differences = sam.differences_from_rest(values, np.eye(n_groups)[shuffled[0]]).T[codes]
+    return [np.where(ranks.any(axis=1), own, np.nan) for own in statistics], differences

@@ -12,7 +12,7 @@ from cisomics._blocks import CACHED_FEATURES, count_workers, single_threaded_bla
 from cisomics._messages import check_choice, check_count, examples, logger, warn
 from cisomics._stats import cox
 from cisomics._stats.multiple_testing import CORRECTIONS, Correction
-from cisomics._types import Floats
+from cisomics._types import Floats, Ints
 from cisomics.tl._survival_tables import MOST_GROUPS, Cohort, Settings, Tables
 
 
@@ -190,12 +190,12 @@ def _fit(
         else:
             yield Tables.of_numbers(place, values.to_numpy()[None], cohort, settings)
 
-    def work(values: Floats, span: slice) -> Tables:
-        return Tables.of_numbers(places[span], np.ascontiguousarray(values.T, np.float64), cohort, settings)
+    def work(values: Floats, own: Ints) -> Tables:
+        return Tables.of_numbers(own, np.ascontiguousarray(values.T, np.float64), cohort, settings)
 
     if len(places := variables.feature_places):
         matrix = variables.mod.matrix(patients, layer).select(columns=variables.positions)
-        yield from matrix.map(work, n_jobs=n_jobs, label="Survival", width=CACHED_FEATURES)
+        yield from matrix.map(work, given=places.__getitem__, n_jobs=n_jobs, label="Survival", width=CACHED_FEATURES)
 
 
 def _named(tables: list[pd.DataFrame], features: pd.Index, cohorts: list[str | None]) -> pd.DataFrame:

@@ -14,7 +14,6 @@ from cisomics._stats.cocoa.contributions import Contributions
 from cisomics._stats.cocoa.duplicates import leaders
 from cisomics._stats.cocoa.scores import Aggregate, MeanScorer, MedianScorer, Scorer, Weighting
 from cisomics._stats.cocoa.specificity import specificity_test
-from cisomics._stats.cocoa.sums import Rows
 from cisomics._stats.cocoa.tails import Alternative
 from cisomics._stats.cocoa.targets import Metric
 from cisomics._stats.multiple_testing import benjamini_hochberg
@@ -78,7 +77,7 @@ def analyse(
     is_passing = coverage["n_regions"][covered] >= settings.min_regions
     passing, tested = np.flatnonzero(is_passing), covered[is_passing]
     if len(covered):
-        columns["score"][covered] = scores = scorer.score(Rows.of(values), n_jobs=n_jobs)
+        columns["score"][covered] = scores = scorer.score(values, n_jobs=n_jobs)
         # A set too small to be tested does not stand for one that is.
         orders = np.array([np.lexsort((-own, ~is_passing)) for own in scores.T])
         groups = leaders(means.parts(range(len(means))), index.ranks, orders, settings.min_jaccard)

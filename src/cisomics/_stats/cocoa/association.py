@@ -10,8 +10,7 @@ import numpy as np
 from cisomics._blocks import Matrix, progress_bar, spans
 from cisomics._stats.cocoa import tails
 from cisomics._stats.cocoa.contributions import Block, Panel
-from cisomics._stats.cocoa.scores import Scorer, row_numbers
-from cisomics._stats.cocoa.sums import Rows
+from cisomics._stats.cocoa.scores import Scorer
 from cisomics._stats.cocoa.targets import Targets
 from cisomics._stats.permutations import chance_of_arrangement
 from cisomics._types import Floats, Ints
@@ -81,12 +80,11 @@ def _permuted_scores(
     shuffling: Shuffling, targets: Sequence[int], count: int, scorer: Scorer, *, absolute: bool, n_jobs: int
 ) -> Floats:
     """Return sets x targets x permutations. Only covered loci are read, and loci x permutations never exists whole."""
-    loci = scorer.loci()
-    covered, numbers = shuffling.matrix.select(columns=loci), row_numbers(loci)
+    covered, model = shuffling.matrix.select(columns=scorer.loci), shuffling.targets
 
     def shuffled(place: int, columns: slice) -> Floats:
         own = slice(max(0, columns.start - place * count), columns.stop - place * count)
-        return shuffling.targets.shuffled(targets[place], shuffling.orders(targets[place], count)[own])
+        return model.shuffled(targets[place], shuffling.orders(targets[place], count)[own])
 
     def one_pass(columns: slice) -> Floats:
         places = range(columns.start // count, (columns.stop - 1) // count + 1)
@@ -95,17 +93,17 @@ def _permuted_scores(
         width = -(-len(permuted) // (16 * n_panels)) * 16  # whole vectors, filled with repeats
         padded = np.resize(permuted, (n_panels * width, permuted.shape[1]))
         panels = [Panel(part, covered.dtype) for part in np.split(padded, n_panels)]
-        starts = numbers * width
+        n_columns = len(permuted)
 
-        def work(values: Floats, span: slice) -> Floats:
-            block, partials = Block(values, shuffling.targets), []
+        def work(values: Floats, score: Callable[[Floats], Floats]) -> Floats:
+            block, partials = Block(values, model), []
             for panel in panels:
                 fcs = block.contributions(panel)
-                rows = Rows((np.abs(fcs, out=fcs) if absolute else fcs).ravel(), starts, width, span.start * width)
-                partials.append(scorer.partial(rows, int(loci[span.start]), int(loci[span.stop - 1])))
-            return np.hstack(partials)[:, : len(permuted)]
+                partials.append(score(np.abs(fcs, out=fcs) if absolute else fcs))
+            return np.hstack(partials)[:, :n_columns]
 
-        return scorer.combine(covered.map(work, n_jobs=n_jobs, label="COCOA permutations"), n_jobs=n_jobs)
+        partials = covered.map(work, given=scorer.of_block, n_jobs=n_jobs, label="COCOA permutations")
+        return scorer.combine(partials, n_jobs=n_jobs)
 
     scores = []
     with progress_bar(len(targets) * count, "COCOA", "permutation") as bar:

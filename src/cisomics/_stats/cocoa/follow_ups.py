@@ -1,6 +1,6 @@
 """A closer look at chosen sets: profiles around their regions, the regions one by one, and each sample's signal."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -11,7 +11,6 @@ from cisomics._blocks import CACHED_FEATURES, Matrix, run, spans
 from cisomics._genome import Intervals
 from cisomics._genome.overlap import LocusIndex, Overlap
 from cisomics._stats.cocoa.scores import SCORERS, Aggregate, MeanScorer, Weighting, pair_weights, row_numbers
-from cisomics._stats.cocoa.sums import Rows
 from cisomics._types import Floats, Ints
 
 _SIGNAL_CELLS = 1 << 26
@@ -29,7 +28,7 @@ def profile(
     weighting: Weighting,
 ) -> tuple[Floats, Ints]:
     """Score the bins of a window about each region's centre. Return bins x targets, and each bin's covered regions."""
-    starts, rows, scorer = (regions.starts + regions.ends - width) // 2, Rows.of(values), SCORERS[aggregate]
+    starts, scorer = (regions.starts + regions.ends - width) // 2, SCORERS[aggregate]
 
     def edge(step: int, *, is_start: bool) -> Ints:
         if shared_edges:
@@ -42,7 +41,7 @@ def profile(
         overlap = index.overlap(bins)
         if len(overlap.regions):
             part: Any = scorer.describe(overlap, weighting)
-            scores[step] = scorer([part]).score(rows, n_jobs=1)[0]
+            scores[step] = scorer([part]).score(values, n_jobs=1)[0]
             counts[step] = len(overlap.regions)
     return scores, counts
 
@@ -76,26 +75,38 @@ def sample_means(
         return means, n_loci
     overlaps, scorer = [overlaps[own] for own in covered], MeanScorer([parts[own] for own in covered])
     del parts
-    numbers = row_numbers(loci := scorer.loci())
+    partials = matrix.select(columns=scorer.loci).map(
+        lambda values, score: score(np.ascontiguousarray(values.T)),
+        given=scorer.of_block,
+        n_jobs=n_jobs,
+        label="COCOA signal",
+    )
+    found = scorer.combine(partials, n_jobs=n_jobs)
+    # A gap changes the weights for its sample alone, so what met one is averaged again, region by region.
+    if len(gapped := np.flatnonzero(~np.isfinite(found).all(axis=1))):
+        samples, loci = np.flatnonzero(~np.isfinite(found).all(axis=0)), scorer.select(gapped).loci
+        again = _around_gaps(matrix.select(rows=samples), loci, [overlaps[own] for own in gapped], weighting, n_jobs)
+        found[np.ix_(gapped, samples)] = np.hstack(list(again))
+    means[:, covered] = found.T
+    return means, n_loci
 
-    def around_gaps(overlap: Overlap, values: Floats) -> Floats:
+
+def _around_gaps(
+    matrix: Matrix, loci: Ints, overlaps: Sequence[Overlap], weighting: Weighting, n_jobs: int
+) -> Iterator[Floats]:
+    """Yield sets x a few samples at a time, since a region's loci may lie in any blocks."""
+    numbers = row_numbers(loci)
+
+    def average(overlap: Overlap, values: Floats) -> Floats:
         offsets = overlap.offsets if weighting == "region" else overlap.offsets[[0, -1]]
         return _means_of_groups(offsets, numbers[overlap.loci], pair_weights(overlap, weighting), values, True)[0]  # noqa: FBT003
 
-    for samples in spans(len(means), max(16, _SIGNAL_CELLS // len(loci) // 16 * 16)):
+    for samples in spans(len(matrix.rows), max(16, _SIGNAL_CELLS // len(loci) // 16 * 16)):
         part = matrix.select(rows=samples, columns=loci)
         values = np.empty(part.shape[::-1], part.dtype)
         for block, span in part.map(lambda *read: read, n_jobs=n_jobs, label="Reading loci", width=CACHED_FEATURES):
             values[span] = block.T
-        found = scorer.score(Rows(values.ravel(), numbers * values.shape[1], values.shape[1]), n_jobs=n_jobs)
-        # A gap changes the weights for its sample alone, so the sets that met one are averaged region by region.
-        gapped = np.flatnonzero(~np.isfinite(found).all(axis=1))
-        again = run(
-            partial(around_gaps, values=values), [overlaps[own] for own in gapped], n_jobs=n_jobs, label="COCOA signal"
-        )
-        found[gapped] = np.reshape(list(again), (len(gapped), found.shape[1]))
-        means[samples, covered] = found.T
-    return means, n_loci
+        yield np.array(list(run(partial(average, values=values), overlaps, n_jobs=n_jobs, label="COCOA signal")))
 
 
 @njit(nogil=True, cache=True, error_model="numpy")

@@ -1,15 +1,15 @@
 """Region-set scores: means or medians of per-locus values, for many columns of values at once."""
 
-from collections.abc import Iterable, Sequence
-from functools import reduce
-from typing import Literal, Self
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property, partial, reduce
+from typing import Any, Literal, Self
 
 import numpy as np
 from numba import njit
 
 from cisomics._blocks import run, spans
 from cisomics._genome.overlap import Overlap
-from cisomics._stats.cocoa.sums import Rows, weighted_sums
+from cisomics._stats.cocoa.sums import weighted_sums
 from cisomics._types import Floats, Ints
 
 Aggregate = Literal["mean", "median"]
@@ -48,33 +48,32 @@ class MeanScorer:
         kept = [slice(self._bounds[index], self._bounds[index + 1]) for index in sets]
         return [(self._loci[span], self._weights[span]) for span in kept]
 
+    @cached_property
     def loci(self) -> Ints:
-        """List the loci that any set covers."""
-        return np.flatnonzero(np.bincount(self._loci))
+        """The loci that any set covers."""
+        return _distinct([self._loci])
 
     def max_columns(self) -> int:
         """Say how many columns one pass over the matrix may take."""
         return max(256, (1 << 24) // len(self))
 
-    def score(self, rows: Rows, *, n_jobs: int) -> Floats:
-        """Return sets x columns."""
+    def score(self, values: Floats, *, n_jobs: int) -> Floats:
+        """Return sets x columns, for loci x columns."""
 
         def work(sets: slice) -> Floats:
-            return self._sums(self._bounds[sets.start : sets.stop + 1], rows, 0, len(rows.starts))
+            return weighted_sums(self._bounds[sets.start : sets.stop + 1], self._loci, self._weights, values)
 
-        return np.concatenate(list(run(work, spans(len(self), 64), n_jobs=n_jobs, label="COCOA scores")))
+        values, width = np.ascontiguousarray(values), -(-len(self) // n_jobs)
+        return np.concatenate(list(run(work, spans(len(self), width), n_jobs=n_jobs, label="COCOA scores")))
 
-    def partial(self, rows: Rows, first: int, last: int) -> Floats:
-        """Score with the covered loci from `first` to `last` alone."""
-        return self._sums(self._bounds, rows, first, last + 1)
+    def of_block(self, span: slice) -> Callable[[Floats], Floats]:
+        """Return what gives the partial result of a span of `loci`, from their values."""
+        own = self.loci[span]
+        return partial(_partial_sums, _between(self._bounds, self._loci, self._weights, own.astype(np.int32)))
 
     def combine(self, partials: Iterable[Floats], *, n_jobs: int) -> Floats:
         """Return sets x columns from the partial results of all blocks."""
         return reduce(lambda total, part: np.add(total, part, out=total), partials)
-
-    def _sums(self, bounds: Ints, rows: Rows, first: int, stop: int) -> Floats:
-        arrays = (bounds, self._loci, self._weights, rows.flat, rows.starts)
-        return weighted_sums(*arrays, rows.origin, rows.width, first, stop)
 
 
 class MedianScorer:
@@ -95,39 +94,40 @@ class MedianScorer:
         """Keep some sets."""
         return type(self)([self._parts[index] for index in sets])
 
+    @cached_property
     def loci(self) -> Ints:
-        """List the loci that any set covers."""
-        return np.flatnonzero(np.bincount(np.concatenate([loci for loci, _ in self._parts])))
+        """The loci that any set covers."""
+        return _distinct([loci for loci, _ in self._parts])
 
     def max_columns(self) -> int:
         """Say how many columns one pass over the matrix may take."""
-        return max(16, _MEDIAN_CELLS // len(self.loci()))
+        return max(16, _MEDIAN_CELLS // len(self.loci))
 
-    def score(self, rows: Rows, *, n_jobs: int) -> Floats:
-        """Return sets x columns."""
+    def score(self, values: Floats, *, n_jobs: int) -> Floats:
+        """Return sets x columns, for loci x columns."""
+        return self._score(values, np.arange(len(values)), n_jobs)
+
+    def of_block(self, span: slice) -> Callable[[Floats], Floats]:
+        """Return what hands on the values of a span of `loci`."""
+        return np.asarray
+
+    def combine(self, partials: Iterable[Floats], *, n_jobs: int) -> Floats:
+        """Return sets x columns from the partial results of all blocks."""
+        return self._score(np.concatenate(list(partials)), row_numbers(self.loci), n_jobs)
+
+    def _score(self, values: Floats, rows: Ints, n_jobs: int) -> Floats:
+        flat, width = values.ravel(), values.shape[1]
 
         def work(part: tuple[Ints, Ints]) -> Floats:
             loci, offsets = part
-            starts, n_groups = rows.starts[loci] - rows.origin, len(offsets) - 1
-            scores = np.empty(rows.width, rows.flat.dtype)
-            for columns in spans(rows.width, 128):
-                medians = _group_medians(offsets, starts + columns.start, rows.flat, columns.stop - columns.start)
+            starts, n_groups, scores = rows[loci] * width, len(offsets) - 1, np.empty(width, flat.dtype)
+            for columns in spans(width, 128):
+                medians = _group_medians(offsets, starts + columns.start, flat, columns.stop - columns.start)
                 medians.sort(axis=1)
                 scores[columns] = (medians[:, (n_groups - 1) // 2] + medians[:, n_groups // 2]) / 2
             return scores
 
         return np.array(list(run(work, self._parts, n_jobs=n_jobs, label="COCOA medians")))
-
-    def partial(self, rows: Rows, first: int, last: int) -> Floats:
-        """Hand on the values of the covered loci from `first` to `last`."""
-        return rows.flat.reshape(-1, rows.width)
-
-    def combine(self, partials: Iterable[Floats], *, n_jobs: int) -> Floats:
-        """Return sets x columns from the partial results of all blocks."""
-        values = np.concatenate(list(partials))
-        return self.score(
-            Rows(values.ravel(), row_numbers(self.loci()) * values.shape[1], values.shape[1]), n_jobs=n_jobs
-        )
 
 
 Scorer = MeanScorer | MedianScorer
@@ -144,6 +144,42 @@ def row_numbers(loci: Ints) -> Ints:
     numbers = np.zeros(loci[-1] + 1, np.int64)
     numbers[loci] = np.arange(len(loci))
     return numbers
+
+
+def _distinct(parts: Sequence[Ints]) -> Ints:
+    is_covered = np.zeros(max(own.max() for own in parts) + 1, bool)
+    for own in parts:
+        for span in spans(len(own), 1 << 20):  # NumPy would copy all the indices to 64 bits
+            is_covered[own[span]] = True
+    return np.flatnonzero(is_covered)
+
+
+def _partial_sums(sets: tuple[Any, ...], values: Floats) -> Floats:
+    # Arrays that come over a network are read-only, for which the kernel would compile again.
+    bounds, loci, weights = (np.require(own, requirements="W") for own in sets)
+    return weighted_sums(bounds, loci, weights, values)
+
+
+@njit(nogil=True, cache=True)
+def _between(bounds: Ints, loci: Ints, weights: Floats, block: Ints) -> tuple[Ints, Ints, Floats]:
+    """Return the sets' bounds, loci and weights within a block of covered loci, numbered by their place in it."""
+    rows = np.zeros(block[-1] + 1 - block[0], np.int32)
+    for row, locus in enumerate(block):
+        rows[locus - block[0]] = row
+    firsts, edges = np.empty(len(bounds) - 1, np.int64), np.zeros(len(bounds), np.int64)
+    for index in range(len(firsts)):
+        own = loci[bounds[index] : bounds[index + 1]]
+        start = np.searchsorted(own, block[0])
+        firsts[index], edges[index + 1] = (
+            bounds[index] + start,
+            edges[index] + np.searchsorted(own, block[-1] + 1) - start,
+        )
+    own_rows, own_weights = np.empty(edges[-1], np.int32), np.empty(edges[-1])
+    for index, first in enumerate(firsts):
+        for at in range(edges[index], edges[index + 1]):
+            place = first + at - edges[index]
+            own_rows[at], own_weights[at] = rows[loci[place] - block[0]], weights[place]
+    return edges, own_rows, own_weights
 
 
 @njit(nogil=True, cache=True)

@@ -1,19 +1,19 @@
 """Weighted sums over a set's loci, for many columns of values at once."""
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 from numba import njit
 
 from cisomics._types import Floats, Ints
 
+_CACHED_BYTES, _FEWEST_LOCI = 1 << 19, 256  # of the values that all sets take their turn on
 _ROUNDING = 1e-6  # of standardised values, whose mean over a set of every locus is 0
 
 
 @dataclass(frozen=True)
 class Rows:
-    """Values by locus: locus `j` has `flat[starts[j] - origin:][:width]`.
+    """Values by locus: locus `j` has `flat[starts[j]:][:width]`.
 
     Rows may overlap in memory, which lets thousands of rotations of the genome share one small table.
     """
@@ -21,12 +21,6 @@ class Rows:
     flat: Floats
     starts: Ints
     width: int
-    origin: int = 0
-
-    @classmethod
-    def of(cls, values: Floats) -> Self:
-        """Wrap loci x columns."""
-        return cls(values.ravel(), np.arange(len(values)) * values.shape[1], values.shape[1])
 
 
 @njit(nogil=True, cache=True, fastmath={"contract"}, inline="always")
@@ -49,23 +43,18 @@ def _add_rows(
 
 
 @njit(nogil=True, cache=True, fastmath={"contract"})
-def weighted_sums(
-    bounds: Ints,
-    loci: Ints,
-    weights: Floats,
-    flat: Floats,
-    starts: Ints,
-    origin: int,
-    width: int,
-    first: int,
-    stop: int,
-) -> Floats:
-    """Return sets x columns, over the loci from `first` to before `stop`. Set `i` lies between `bounds[i:i + 2]`."""
-    sums = np.zeros((len(bounds) - 1, width), flat.dtype)
-    for index in range(len(sums)):
-        own = loci[bounds[index] : bounds[index + 1]]
-        at, end = bounds[index] + np.searchsorted(own, first), bounds[index] + np.searchsorted(own, stop)
-        _add_rows(sums[index], loci, weights, at, end, flat, starts, origin)
+def weighted_sums(bounds: Ints, loci: Ints, weights: Floats, values: Floats) -> Floats:
+    """Return sets x columns, for loci x columns of values. Set `i` has rising loci, between `bounds[i:i + 2]`."""
+    n_loci, width = values.shape
+    sums, flat, starts = np.zeros((len(bounds) - 1, width), values.dtype), values.ravel(), np.arange(n_loci) * width
+    cursors, step = bounds[:-1].copy(), max(_FEWEST_LOCI, _CACHED_BYTES // (width * values.itemsize))
+    for stop in range(step, n_loci + step, step):
+        for index in range(len(sums)):
+            end = cursors[index]
+            while end < bounds[index + 1] and loci[end] < stop:
+                end += 1
+            _add_rows(sums[index], loci, weights, cursors[index], end, flat, starts, 0)
+            cursors[index] = end
     return sums
 
 

@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 from cisomics._blocks import Matrix, run, single_threaded_blas, spans
 from cisomics._stats.consensus import kmeans, structure
 from cisomics._stats.consensus.matrix import Summary, consensus_matrix, summarise, times_drawn
-from cisomics._stats.pca import centred
+from cisomics._stats.pca import centred, wide_blocks
 from cisomics._types import Bools, Floats, Ints
 
 Start = Literal["merge", "random"]
@@ -69,7 +69,7 @@ def _products(matrix: Matrix, n_jobs: int) -> tuple[Floats, bool]:
         return values @ values.T, n_steps[n_steps > 0]
 
     gram, n_steps = np.zeros((matrix.shape[0],) * 2), []
-    for products, own in matrix.map(work, n_jobs=n_jobs, label="Distances"):
+    for products, own in matrix.map(work, bounds=wide_blocks(matrix), n_jobs=n_jobs, label="Distances"):
         gram += products
         n_steps.append(own)
     if not gram.any():
