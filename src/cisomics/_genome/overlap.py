@@ -13,6 +13,7 @@ from cisomics._types import Bools, Floats, Ints
 
 # Chromosomes are laid end to end this far apart, so that no window reaches from one into the next.
 _GAP = 100_000
+_WINDOW = 16
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ class LocusIndex:
         covered, offsets, ranks, shares = _pairs(
             self.starts, self._ends, first, stop, starts, ends, regions.ends - regions.starts
         )
-        return Overlap(covered, offsets, self.order[ranks], shares)
+        return Overlap(covered, offsets, self.order.take(ranks), shares)
 
     @cached_property
     def ranks(self) -> Ints:
@@ -111,16 +112,24 @@ def _genome_order(starts: Ints, ends: Ints, names: np.ndarray) -> Ints:
 
 @njit(nogil=True, cache=True)
 def _lower_bounds(ordered: Ints, table: Ints, shift: int, queries: Ints) -> Ints:
-    found = np.empty(len(queries), np.int64)
-    for i, query in enumerate(queries):
-        low, high = table[query >> shift], table[(query >> shift) + 1]
-        while low < high:
-            middle = (low + high) >> 1
-            if ordered[middle] < query:
-                low = middle + 1
+    """Count the values below each query. The last steps of the search are one count, which is free of branches."""
+    found, highs = np.empty(len(queries), np.int64), np.empty(len(queries), np.int64)
+    # Each step has its own loop, so that many reads from memory are under way at once.
+    for i in range(len(queries)):
+        stretch = np.uint64(queries[i] >> shift)
+        found[i], highs[i] = table[stretch], table[stretch + np.uint64(1)]
+    for i in range(len(queries)):
+        while highs[i] - found[i] > _WINDOW:
+            middle = (found[i] + highs[i]) >> 1
+            if ordered[middle] < queries[i]:
+                found[i] = middle + 1
             else:
-                high = middle
-        found[i] = low
+                highs[i] = middle
+    for i in range(len(queries)):
+        window, below = ordered[found[i] : found[i] + _WINDOW], 0
+        for step in range(len(window)):
+            below += window[step] < queries[i]
+        found[i] += below
     return found
 
 
@@ -128,18 +137,25 @@ def _lower_bounds(ordered: Ints, table: Ints, shift: int, queries: Ints) -> Ints
 def _pairs(
     locus_starts: Ints, locus_ends: Ints, first: Ints, stop: Ints, starts: Ints, ends: Ints, widths: Ints
 ) -> tuple[Ints, Ints, Ints, Floats]:
+    # The candidates are listed first and read afterwards, so that no branch waits for memory.
     most = np.maximum(stop - first, 0).sum()
-    offsets, ranks, shares = np.zeros(len(starts) + 1, np.int64), np.empty(most, np.int64), np.empty(most)
-    covered = np.empty(len(starts), np.int32)
-    n_pairs = n_covered = 0
+    ranks, regions, shares = np.empty(most + 2, np.int64), np.empty(most + 2, np.int32), np.empty(most)
+    at = 0
     for region in range(len(starts)):
-        for rank in range(first[region], stop[region]):
-            common = min(locus_ends[rank], ends[region]) - max(locus_starts[rank], starts[region])
-            if common > 0:
-                ranks[n_pairs], shares[n_pairs] = rank, common / widths[region]
-                n_pairs += 1
-        if n_pairs > offsets[n_covered]:
-            covered[n_covered] = region
-            n_covered += 1
-            offsets[n_covered] = n_pairs
+        ranks[at], ranks[at + 1], regions[at], regions[at + 1] = first[region], first[region] + 1, region, region
+        for step in range(2, stop[region] - first[region]):
+            ranks[at + step], regions[at + step] = first[region] + step, region
+        at += max(stop[region] - first[region], 0)
+    for at in range(most):
+        rank, region = ranks[at], regions[at]
+        shares[at] = min(locus_ends[rank], ends[region]) - max(locus_starts[rank], starts[region])
+    offsets, covered = np.empty(len(starts) + 1, np.int64), np.empty(len(starts) + 1, np.int32)
+    n_pairs, n_covered, last = 0, 0, -1
+    for at in range(most):
+        if shares[at] > 0:
+            region = regions[at]
+            offsets[n_covered], covered[n_covered] = n_pairs, region
+            ranks[n_pairs], shares[n_pairs] = ranks[at], shares[at] / widths[region]
+            n_pairs, n_covered, last = n_pairs + 1, n_covered + (region != last), region
+    offsets[n_covered] = n_pairs
     return covered[:n_covered], offsets[: n_covered + 1].copy(), ranks[:n_pairs], shares[:n_pairs]

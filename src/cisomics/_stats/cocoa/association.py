@@ -18,7 +18,7 @@ from cisomics._types import Floats, Ints
 Tail = Literal["pearson3", "gamma", "sequential"]
 
 FURTHER_STAGES = (4, 20)
-_PANEL_COLUMNS = 256
+_PANEL_COLUMNS = 640
 _PASS_CELLS = 1 << 25
 
 

@@ -27,6 +27,7 @@ class Background:
         traits = chain(index.densities(radii), [index.widths], others)
         levels = [np.zeros(len(index.order), np.uint8), *(own for own in map(_levels, traits) if own.any())]
         self._levels = np.stack(levels, axis=1)
+        self._padded = np.pad(self._levels, [(0, 0), (0, -len(levels) % 16)])  # NumPy gathers such rows much faster
         self._inverse = np.linalg.pinv(_count_pairs(self._levels), 1e-11, hermitian=True)
 
     def standardise(self, values: Floats) -> Floats:
@@ -40,15 +41,14 @@ class Background:
 
     def variance_kept(self, ranks: Ints, weights: Floats) -> float:
         """Return the share of a set's chance variation that is left by the fit, relative to that of a rotated set."""
-        whole, n_loci = weights @ weights, len(self._levels)
+        whole, (n_loci, n_traits) = weights @ weights, self._levels.shape
         places = (ranks, (ranks + n_loci // 2) % n_loci)
-        own, rotated = (
-            whole - sums @ self._inverse @ sums for sums in (_level_sums(self._levels, at, weights) for at in places)
-        )
+        sums = np.array([_level_sums(self._padded.take(at, axis=0), n_traits, weights) for at in places])
+        own, rotated = whole - np.vecdot(sums @ self._inverse, sums)
         return float(own / rotated) if rotated > 1e-9 * whole else 1.0
 
     def _fit(self, values: Floats) -> Floats:
-        totals = _level_sums(self._levels, np.arange(len(values), dtype=np.int32), values)
+        totals = _level_sums(self._levels, self._levels.shape[1], values)
         return _add_effects(self._levels, self._inverse @ totals)
 
 
@@ -78,11 +78,11 @@ def _count_pairs(levels: Ints) -> Floats:
 
 
 @njit(nogil=True, cache=True)
-def _level_sums(levels: Ints, loci: Ints, values: Floats) -> Floats:
-    sums = np.zeros((levels.shape[1], _MAX_LEVELS))
-    for at, locus in enumerate(loci):
-        for trait in range(levels.shape[1]):
-            sums[trait, levels[locus, trait]] += values[at]
+def _level_sums(levels: Ints, n_traits: int, values: Floats) -> Floats:
+    sums = np.zeros((n_traits, _MAX_LEVELS))
+    for locus, value in enumerate(values):
+        for trait in range(n_traits):
+            sums[trait, levels[locus, trait]] += value
     return sums.ravel()
 
 

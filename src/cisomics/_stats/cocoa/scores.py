@@ -31,8 +31,7 @@ class MeanScorer:
         """Return one set's distinct loci, in rising order, and their weights."""
         sizes = np.diff(overlap.offsets)
         weights = np.repeat(1 / sizes, sizes) if weighting == "region" else pair_weights(overlap, weighting)
-        loci, inverse = np.unique(overlap.loci, return_inverse=True)
-        return loci, np.bincount(inverse, weights / weights.sum(), len(loci)).astype(np.float64, copy=False)
+        return _merged(*in_order(overlap.loci, weights / weights.sum()))
 
     def __len__(self) -> int:
         return len(self._bounds) - 1
@@ -139,6 +138,12 @@ def pair_weights(overlap: Overlap, weighting: Weighting) -> Floats:
     return overlap.shares if weighting == "overlap" else np.ones(len(overlap.loci))
 
 
+def in_order(loci: Ints, weights: Floats) -> tuple[Ints, Floats]:
+    """Sort loci with their weights. One sort of both in 64 bits is several times faster than `argsort`."""
+    keys = np.sort(loci.astype(np.int64) << 32 | np.arange(len(loci)))
+    return (keys >> 32).astype(np.int32), weights.take(keys & 0xFFFFFFFF)
+
+
 def row_numbers(loci: Ints) -> Ints:
     """Map each of the rising `loci` to its place among them."""
     numbers = np.zeros(loci[-1] + 1, np.int64)
@@ -158,6 +163,19 @@ def _partial_sums(sets: tuple[Any, ...], values: Floats) -> Floats:
     # Arrays that come over a network are read-only, for which the kernel would compile again.
     bounds, loci, weights = (np.require(own, requirements="W") for own in sets)
     return weighted_sums(bounds, loci, weights, values)
+
+
+@njit(nogil=True, cache=True)
+def _merged(loci: Ints, weights: Floats) -> tuple[Ints, Floats]:
+    """Add up, in place, the weights of equal loci that follow each other."""
+    count = min(1, len(loci))
+    for at in range(1, len(loci)):
+        if loci[at] == loci[count - 1]:
+            weights[count - 1] += weights[at]
+        else:
+            loci[count], weights[count] = loci[at], weights[at]
+            count += 1
+    return loci[:count], weights[:count]
 
 
 @njit(nogil=True, cache=True)

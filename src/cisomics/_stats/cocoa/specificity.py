@@ -11,6 +11,7 @@ from cisomics._blocks import run, spans
 from cisomics._genome.overlap import LocusIndex
 from cisomics._stats.cocoa import tails
 from cisomics._stats.cocoa.background import Background
+from cisomics._stats.cocoa.scores import in_order
 from cisomics._stats.cocoa.sums import Rows, studentised_sums
 from cisomics._types import Floats, Ints
 
@@ -50,9 +51,8 @@ def specificity_test(
 
     def lay_out(position: int) -> _Layout:
         loci, weights = sets[position]
-        order = np.argsort(ranks := index.ranks[loci])
-        ranks, weights = ranks[order], weights[order]
-        cuts = _cut_at_gaps(index.starts, ranks, weights, min(int(n_regions[position]), _MOST_STRETCHES))
+        ranks, weights = in_order(index.ranks.take(loci), weights)
+        cuts = _cut_at_gaps(index.starts.take(ranks), weights, min(int(n_regions[position]), _MOST_STRETCHES))
         # The background is fitted with the set in place, so it takes more of its variation than of a rotation's.
         gain = max(background.variance_kept(ranks, weights), _LEAST_VARIANCE_KEPT) ** -0.5
         return _Layout(
@@ -99,14 +99,14 @@ def _rotations(circle: Floats, count: int) -> Rows:
 
 
 @njit(nogil=True, cache=True)
-def _cut_at_gaps(positions: Ints, ranks: Ints, weights: Floats, count: int) -> Ints:
+def _cut_at_gaps(positions: Ints, weights: Floats, count: int) -> Ints:
     """Cut a set into at most `count` stretches of about equal weight, each at the widest gap near its ideal end."""
     cuts, widest, passed = np.zeros(count + 1, np.int64), np.full(count + 1, -1), 0.0
-    for at in range(1, len(ranks)):
+    for at in range(1, len(positions)):
         passed += weights[at - 1]
         # Not a half, which sums of simple fractions would hit or miss by rounding.
-        nearest, gap = int(passed * count + 0.4999), positions[ranks[at]] - positions[ranks[at - 1]]
+        nearest, gap = int(passed * count + 0.4999), positions[at] - positions[at - 1]
         if 0 < nearest < count and gap > widest[nearest]:
             cuts[nearest], widest[nearest] = at, gap
-    cuts[count], widest[0], widest[count] = len(ranks), 0, 0
+    cuts[count], widest[0], widest[count] = len(positions), 0, 0
     return cuts[widest >= 0]

@@ -7,7 +7,6 @@ from numba import njit
 
 from cisomics._types import Floats, Ints
 
-_CACHED_BYTES, _FEWEST_LOCI = 1 << 19, 256  # of the values that all sets take their turn on
 _ROUNDING = 1e-6  # of standardised values, whose mean over a set of every locus is 0
 
 
@@ -25,36 +24,33 @@ class Rows:
 
 @njit(nogil=True, cache=True, fastmath={"contract"}, inline="always")
 def _add_rows(
-    total: Floats, loci: Ints, weights: Floats, at: int, end: int, flat: Floats, starts: Ints, origin: int
+    total: Floats, loci: Ints, weights: Floats, at: int, end: int, flat: Floats, starts: Ints, first: int
 ) -> None:
-    cast = flat.dtype.type
+    """Add the weighted rows of `loci[at:end]`, from their column `first`."""
+    # An unsigned index spares the check for a negative one, which here costs as much as the sums.
+    def row(place: int) -> tuple[np.uint64, np.floating]:
+        own = np.uint64(place)
+        return np.uint64(starts[np.uint64(loci[own])] + first), flat.dtype.type(weights[own])
+
     # Four loci a sweep: the running total is then read and written a quarter as often.
     while at + 4 <= end:
-        a, b = flat[starts[loci[at]] - origin :], flat[starts[loci[at + 1]] - origin :]
-        c, d = flat[starts[loci[at + 2]] - origin :], flat[starts[loci[at + 3]] - origin :]
-        wa, wb, wc, wd = cast(weights[at]), cast(weights[at + 1]), cast(weights[at + 2]), cast(weights[at + 3])
-        for column in range(len(total)):
-            total[column] += wa * a[column] + wb * b[column] + wc * c[column] + wd * d[column]
+        (a, wa), (b, wb), (c, wc), (d, wd) = row(at), row(at + 1), row(at + 2), row(at + 3)
+        for i in range(np.uint64(len(total))):
+            total[i] += wa * flat[a + i] + wb * flat[b + i] + wc * flat[c + i] + wd * flat[d + i]
         at += 4
     for rest in range(at, end):
-        a, wa = flat[starts[loci[rest]] - origin :], cast(weights[rest])
-        for column in range(len(total)):
-            total[column] += wa * a[column]
+        a, wa = row(rest)
+        for i in range(np.uint64(len(total))):
+            total[i] += wa * flat[a + i]
 
 
 @njit(nogil=True, cache=True, fastmath={"contract"})
 def weighted_sums(bounds: Ints, loci: Ints, weights: Floats, values: Floats) -> Floats:
-    """Return sets x columns, for loci x columns of values. Set `i` has rising loci, between `bounds[i:i + 2]`."""
+    """Return sets x columns, for loci x columns of values. Set `i` lies between `bounds[i:i + 2]`."""
     n_loci, width = values.shape
     sums, flat, starts = np.zeros((len(bounds) - 1, width), values.dtype), values.ravel(), np.arange(n_loci) * width
-    cursors, step = bounds[:-1].copy(), max(_FEWEST_LOCI, _CACHED_BYTES // (width * values.itemsize))
-    for stop in range(step, n_loci + step, step):
-        for index in range(len(sums)):
-            end = cursors[index]
-            while end < bounds[index + 1] and loci[end] < stop:
-                end += 1
-            _add_rows(sums[index], loci, weights, cursors[index], end, flat, starts, 0)
-            cursors[index] = end
+    for index in range(len(sums)):
+        _add_rows(sums[index], loci, weights, bounds[index], bounds[index + 1], flat, starts, 0)
     return sums
 
 
@@ -77,7 +73,7 @@ def studentised_sums(
         part, total, squares, products = np.empty(size, flat.dtype), np.zeros(size), np.zeros(size), np.zeros(size)
         for stretch in range(freedom + 1):
             part[:] = 0
-            _add_rows(part, loci, weights, cuts[stretch], cuts[stretch + 1], flat, starts, -first)
+            _add_rows(part, loci, weights, cuts[stretch], cuts[stretch + 1], flat, starts, first)
             for column in range(size):
                 value = np.float64(part[column])
                 total[column] += value
