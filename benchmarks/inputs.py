@@ -26,22 +26,41 @@ def cocoa_small() -> tuple[AnnData, co.RegionSets]:
     return adata, co.RegionSets({f"set{i}": table for i, table in enumerate(tables)})
 
 
-def cocoa_paper(n_loci: int = 450_000, missing: float = 0, n_sets: int = 2246) -> tuple[AnnData, co.RegionSets]:
-    """657 samples in float32, 4 targets, 2,246 sets of 13,000 regions that hold about one locus each."""
-    rng = np.random.default_rng(1)
+def with_gaps(data: AnnData | MuData) -> AnnData | MuData:
+    """Make 1% of each modality's values missing."""
+    rng = np.random.default_rng(5)
+    for own in getattr(data, "mod", {"": data}).values():
+        own.X[rng.random(own.shape, np.float32) < 0.01] = np.nan
+    return data
+
+
+def probes(n_loci: int, rng: np.random.Generator) -> dict:
+    """Place loci in islands on 22 chromosomes, about as an array does."""
     chromosomes = pd.Categorical.from_codes(np.arange(n_loci) * 22 // n_loci, [f"chr{i + 1}" for i in range(22)])
-    positions = np.cumsum(rng.geometric(np.where(rng.random(n_loci) < 0.6, 1 / 150, 1 / 15_000)))
+    positions = np.cumsum(
+        rng.geometric(np.where(rng.random(n_loci) < 0.6, 1 / 150, min(1, max(1, n_loci / 450_000) / 15_000)))
+    )
     positions -= positions[np.searchsorted(chromosomes.codes, chromosomes.codes)]
-    values = rng.random((657, n_loci), np.float32)
-    values[values < missing] = np.nan
-    adata = assay(values, {"chromosome": chromosomes, "start": positions, "end": positions + 1})
-    adata.obs[["a", "b", "c", "d"]] = rng.standard_normal((657, 4))
+    return {"chromosome": chromosomes, "start": positions, "end": positions + 1}
+
+
+def region_sets(loci: dict, n_sets: int, rng: np.random.Generator) -> co.RegionSets:
+    """Make sets of 13,000 regions near loci."""
     sets = {}
     for i in range(n_sets):
-        near = rng.integers(0, n_loci, 13_000)
-        starts = (positions[near] + rng.integers(-1500, 1000, len(near))).clip(0)
-        sets[f"set{i}"] = pd.DataFrame({"chromosome": chromosomes[near], "start": starts, "end": starts + 500})
-    return adata, co.RegionSets(sets)
+        near = rng.integers(0, len(loci["start"]), 13_000)
+        starts = (loci["start"][near] + rng.integers(-1500, 1000, len(near))).clip(0)
+        sets[f"set{i}"] = pd.DataFrame({"chromosome": loci["chromosome"][near], "start": starts, "end": starts + 500})
+    return co.RegionSets(sets)
+
+
+def cocoa_paper(n_loci: int = 450_000, n_sets: int = 2246) -> tuple[AnnData, co.RegionSets]:
+    """657 samples in float32, 4 targets, 2,246 sets of 13,000 regions that hold about one locus each."""
+    rng = np.random.default_rng(1)
+    loci = probes(n_loci, rng)
+    adata = assay(rng.random((657, n_loci), np.float32), loci)
+    adata.obs[["a", "b", "c", "d"]] = rng.standard_normal((657, 4))
+    return adata, region_sets(loci, n_sets, rng)
 
 
 def survival(n_features: int, n_samples: int) -> AnnData:
@@ -88,3 +107,29 @@ def methylome(n_features: int, n_samples: int = 300, missing: float = 0) -> AnnD
     adata = assay(values)
     adata.obs["batch"] = batches
     return adata
+
+
+def array(n_features: int, n_samples: int, missing: float = 0) -> AnnData:
+    """Place a methylome's probes, with a gene for every 22.5 and the last chromosome as X."""
+    adata, rng = methylome(n_features, n_samples, missing), np.random.default_rng(6)
+    var = pd.DataFrame(probes(n_features, rng), index=[f"cg{i:08d}" for i in range(n_features)])
+    var["chromosome"] = var["chromosome"].cat.rename_categories({"chr22": "chrX"})
+    adata.var = var.assign(gene=pd.Categorical([f"GENE{i}" for i in np.cumsum(rng.random(n_features) < 1 / 22.5)]))
+    return adata
+
+
+def genes_of(adata: AnnData) -> pd.DataFrame:
+    """Start each gene at its first probe."""
+    genes = adata.var.astype({"gene": str}).drop_duplicates("gene").set_index("gene", drop=False).rename_axis(None)
+    return genes.assign(end=genes["start"] + 20_000, strand="+")
+
+
+def proteogenome(n_samples: int, n_genes: int) -> MuData:
+    """Simulate a cohort, and link further CpGs to its genes until there are 2.5 for each."""
+    mdata, _ = co.datasets.simulate(n_samples=n_samples, n_genes=n_genes)
+    var, rng = mdata["methylation"].var, np.random.default_rng(7)
+    genes = var["gene"].astype(object).to_numpy(copy=True)
+    more = rng.choice(np.flatnonzero(pd.isna(genes)), max(0, 5 * n_genes // 2 - pd.notna(genes).sum()), replace=False)
+    genes[more] = rng.choice(mdata["cna"].var_names, len(more))
+    var["gene"] = pd.Categorical(genes)
+    return mdata

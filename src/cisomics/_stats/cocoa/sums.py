@@ -27,6 +27,7 @@ def _add_rows(
     total: Floats, loci: Ints, weights: Floats, at: int, end: int, flat: Floats, starts: Ints, first: int
 ) -> None:
     """Add the weighted rows of `loci[at:end]`, from their column `first`."""
+
     # An unsigned index spares the check for a negative one, which here costs as much as the sums.
     def row(place: int) -> tuple[np.uint64, np.floating]:
         own = np.uint64(place)

@@ -10,6 +10,6 @@ sets <- GRangesList(lapply(split(regions, regions$region_set), as_ranges))
 cat("\n", system.time({
   scores <- runCOCOA(signal, loci, sets, names(targets), targets, variationMetric = "cov", verbose = FALSE)
   runCOCOAPerm(signal, loci, sets, scores[names(targets)], targets, names(targets),
-    variationMetric = "cov", nPerm = 20, useSimpleCache = FALSE, verbose = FALSE
+    variationMetric = "cov", nPerm = 5, useSimpleCache = FALSE, verbose = FALSE
   )
 })[["elapsed"]])

@@ -1,0 +1,1 @@
+"""The jobs that `run.py` times, and how it measures them."""
