@@ -1,7 +1,9 @@
 """Readers, example data and the command. Large tables are 450,000 x 100; small ones are 5,000 x 60."""
 
+import copy
 import os
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import inputs
@@ -100,17 +102,15 @@ def jobs(folder: Path, *, large: bool) -> Iterator[Job]:
     n_values = sum(own.X.size for own in co.datasets.simulate(**size)[0].mod.values())
     yield job("datasets.simulate", plain("NumPy, drawing as many values", lambda: rng.beta(2, 2, n_values)), **size)
     if large and os.environ.get("CISOMICS_DATA"):
-        yield from _real_data(folder)
+        yield from _real_data()
 
 
-def _real_data(folder: Path) -> Iterator[Job]:
+def _real_data() -> Iterator[Job]:
     """Time the loaders on files that are there already."""
     for name in ("brca_chr1", "gbm", "lscc", "ovarian", "tcga_dm_values", "genes", "cytobands"):
         arguments = ["hg19"] * (name in ("genes", "cytobands"))
-        pd.to_pickle(getattr(co.datasets, name)(*arguments), path := folder / f"{name}.pickle")
-        yield job(
-            f"datasets.{name}", plain("unpickling the result", lambda path=path: pd.read_pickle(path)), *arguments
-        )
+        loaded = getattr(co.datasets, name)(*arguments)
+        yield job(f"datasets.{name}", plain("a copy of the result", partial(copy.deepcopy, loaded)), *arguments)
 
 
 def command_jobs(folder: Path, *, large: bool) -> Iterator[Job]:

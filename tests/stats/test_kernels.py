@@ -9,12 +9,15 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import special, stats
 
 from cisomics._stats.cocoa.scores import MedianScorer
+from cisomics._stats.consensus.matrix import consensus_matrix
+from cisomics._stats.iprofun.calls import Cutoffs
 from cisomics._stats.iprofun.patterns import fit_patterns, pattern_matrix
 from cisomics._stats.methylmix import flip_over, mixture
 from cisomics._stats.multiple_testing import benjamini_hochberg
 from cisomics._stats.permutations import draw_permutations, restrict_permutations
 from cisomics._stats.rank_sum import rank_sum_pvalues
 from cisomics._stats.regression import log_f_tail, regress
+from cisomics._stats.student import two_sided_pvalues
 
 
 @pytest.fixture(params=range(3))
@@ -140,3 +143,28 @@ def test_flip_over_repair_is_that_of_r_wherever_r_ends_monotone():
     # R miscounts the upper run by one; passes over three components that form three runs; gives up on two split states.
     miscounted, three_runs, two_split = [1, 3], [17, 20, 23, 26, 29, 32], [30, 31, 35]
     assert unrepaired == sorted(miscounted + three_runs + two_split)
+
+
+def test_students_tail_is_scipys():
+    rng = np.random.default_rng(0)
+    df = np.r_[20, 20, 20, 5, np.inf, np.nan, 50, np.exp(rng.uniform(0, 14, 20_000))]
+    t = np.r_[3, 0, np.inf, 1, 1, 1, np.nan, rng.uniform(-4, 4, 20_000)]
+    assert_allclose(two_sided_pvalues(t, df), 2 * special.stdtr(df, -np.abs(t)), rtol=1e-10)
+
+
+def test_the_consensus_counts_the_draws_that_have_both_samples():
+    labels = np.random.default_rng(0).integers(-1, 3, (70, 9))
+    labels[0] = -1
+    drawn = (labels[:, None] >= 0) & (labels >= 0)
+    expected = (drawn & (labels[:, None] == labels)).sum(axis=2) / drawn.sum(axis=2).clip(1)
+    np.fill_diagonal(expected, 1)
+    assert_allclose(consensus_matrix(labels), expected)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_cutoffs_weigh_the_scores_at_or_above_them(seed):
+    rng = np.random.default_rng(seed)
+    cutoffs, scores = (rng.integers(0, 9, rng.integers(0, 30)).astype(float) for _ in range(2))
+    weights, reaches = rng.random(len(scores)), scores >= np.sort(cutoffs)[:, None]
+    assert_allclose(Cutoffs(cutoffs).count(scores), reaches.sum(axis=1))
+    assert_allclose(Cutoffs(cutoffs).count(scores, weights), reaches @ weights)

@@ -63,8 +63,9 @@ def genes_on_arms(
 
 def _places(table: pd.DataFrame, source: str, names: pd.Index) -> pd.DataFrame:
     """List by gene the places of these genes' features."""
-    loci, links = Intervals.from_table(table, source=source, allow_unplaced=True), gene_links(table)
-    links = links[links["gene"].isin(names) & (loci.codes[links["position"]] >= 0)]
+    loci = Intervals.from_table(table, source=source, allow_unplaced=True)
+    links = gene_links(table if len(names) else table[:0])
+    links = links[links["gene"].astype(object).isin(names) & (loci.codes[links["position"]] >= 0)]
     found = loci.take(links["position"].to_numpy()).to_table().set_axis(pd.Index(links["gene"]))
     return found.assign(code=found.pop("chromosome").map(canonical_chromosome))
 

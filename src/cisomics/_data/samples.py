@@ -122,7 +122,7 @@ def _has_label(mod: Modality, column: pd.Series, labels: Labels, advice: str) ->
 def shared_samples(samples: pd.Index, mod: Modality, others: Sequence[Modality]) -> pd.Index:
     """Keep those of the samples of `mod` that all the other modalities have."""
     for other in others:
-        shared = samples[samples.isin(other.samples)]
+        shared = samples[other.samples.get_indexer(samples) >= 0]
         if not len(shared):
             msg = (
                 f"There are no shared samples between {mod} ({examples(samples)}) and {other} "

@@ -12,11 +12,15 @@ def flanking_genes(loci: Intervals, genes: pd.DataFrame, n_each_side: int) -> pd
     genes = genes.dropna(subset=["gene", "chromosome", "start", "end"]).drop_duplicates(["gene", "chromosome"])
     genes = genes.assign(site=start_sites(genes)[0]).sort_values(["site", "gene"])
     of_loci = np.array([*map(canonical_chromosome, loci.chromosomes), ""])[loci.codes]
-    positions, linked = [np.empty(0, np.int64)], [np.empty(0, object)]
+    # Loci between the same two genes have the same neighbours, so those are listed once for each such gap.
+    gaps, n_gaps, keys, linked = np.full(len(loci), -1), 0, [np.empty(0, np.int64)], [np.empty(0, object)]
     for chromosome, own in genes.groupby(genes["chromosome"].astype(object).map(canonical_chromosome).to_numpy()):
         here = np.flatnonzero(of_loci == chromosome)
-        ranks = np.searchsorted(own["site"], loci.starts[here])[:, None] + np.arange(-n_each_side, n_each_side)
+        used, own_gaps = np.unique(np.searchsorted(own["site"], loci.starts[here]), return_inverse=True)
+        ranks = used[:, None] + np.arange(-n_each_side, n_each_side)
         exists = (ranks >= 0) & (ranks < len(own))
-        positions.append(np.repeat(here, exists.sum(axis=1)))
+        keys.append(n_gaps + np.nonzero(exists)[0])
         linked.append(own["gene"].to_numpy(object)[ranks[exists]])
-    return join_genes(np.concatenate(positions), np.concatenate(linked))
+        gaps[here], n_gaps = n_gaps + own_gaps, n_gaps + len(used)
+    placed = np.flatnonzero(gaps >= 0)
+    return join_genes(np.concatenate(keys), np.concatenate(linked)).reindex(gaps[placed]).set_axis(placed)

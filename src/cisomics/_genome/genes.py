@@ -63,12 +63,16 @@ def feature_table(var: pd.DataFrame) -> pd.DataFrame:
 
 def gene_links(var: pd.DataFrame) -> pd.DataFrame:
     """List each distinct (feature, gene) pair, in feature order: `position`, `feature` and `gene`."""
-    features = var.index.to_numpy(dtype=object)
-    genes = pd.Series(var["gene"].to_numpy(dtype=object) if "gene" in var else features, dtype=object)
-    genes = genes.dropna().astype(str)
+    # Each distinct list of genes is taken apart once.
+    codes, texts = pd.factorize(var.get("gene", var.index))
+    genes = pd.Series(np.asarray(texts, object), dtype=object).astype(str)
     if genes.str.contains(";", regex=False).any():
         genes = genes.str.split(";").explode()
-    genes = genes.str.strip()
-    links = pd.DataFrame({"position": genes.index.to_numpy(np.int64), "gene": genes.to_numpy(dtype=object)})
-    links = links[links["gene"] != ""].drop_duplicates(ignore_index=True)
-    return links.assign(feature=features[links["position"].to_numpy()])
+    listed = pd.DataFrame({"code": genes.index.to_numpy(np.int64), "gene": genes.str.strip().to_numpy(dtype=object)})
+    listed = listed[listed["gene"] != ""].drop_duplicates()
+    sizes = np.bincount(listed["code"], minlength=len(texts) + 1)  # the last is for features without a gene
+    positions = np.repeat(np.arange(len(var)), sizes[codes])
+    rows = np.arange(len(positions)) + (np.cumsum(sizes)[codes] - np.cumsum(sizes[codes]))[positions]
+    return pd.DataFrame(
+        {"position": positions, "gene": listed["gene"].array[rows], "feature": var.index.array[positions]}
+    )

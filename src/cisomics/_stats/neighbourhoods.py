@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numba import njit
 from scipy import optimize, special
 
 from cisomics._blocks import run, spans
@@ -47,11 +48,13 @@ class Neighbours:
 
     def draw(self, count: int, generator: np.random.Generator) -> Floats:
         """Return draws x genes of latent values."""
-        latent = np.sqrt(max(1e-6, 1 - float(self.shares.sum()))) * generator.standard_normal((count, len(self.arms)))
+        latent = generator.standard_normal((count, len(self.arms)))
+        latent *= np.sqrt(max(1e-6, 1 - float(self.shares.sum())))
         for width, share in zip(_SEGMENT_WIDTHS[self.shares > 0], self.shares[self.shares > 0], strict=True):
-            segments = (self.starts / width + generator.random((count, 1))).astype(np.int64)
-            segments += self.arms * (segments.max() + 1)
-            latent += np.take_along_axis(generator.normal(0, np.sqrt(share), (count, segments.max() + 1)), segments, 1)
+            places, shifts = self.starts / width, generator.random(count)
+            firsts = self.arms * (int(places.max() + shifts.max()) + 1)
+            n_segments = (firsts + (places + shifts.max()).astype(np.int64)).max() + 1
+            _add_segments(latent, places, shifts, firsts, generator.normal(0, np.sqrt(share), (count, n_segments)))
         return latent
 
     def pvalues(
@@ -99,16 +102,8 @@ class Windows:
 
         That is 0 for a window without an excess, and -1 for the others (Kulldorff 1997).
         """
-        totals = np.pad(np.cumsum(is_called, axis=1), ((0, 0), (1, 0)))
-        rows, first = np.nonzero(is_called & (totals[:, self.stops] - totals[:, :-1] >= self.min_calls))
-        calls, genes = totals[rows, self.stops[first]] - totals[rows, first], self.stops[first] - first
-        all_calls, all_genes = totals[rows, -1], len(self.stops)
-        ratio = (
-            _binomial(calls, genes) + _binomial(all_calls - calls, all_genes - genes) - _binomial(all_calls, all_genes)
-        )
-        evidence = np.full(is_called.shape, -1.0)
-        evidence[rows, first] = np.where(calls * all_genes > all_calls * genes, ratio, 0)
-        return evidence
+        counts = np.arange(len(self.stops) + 1)
+        return _evidence(np.array(is_called, order="C"), self.stops, self.min_calls, special.xlogy(counts, counts))
 
     def hotspots(self, is_called: Bools) -> list[tuple[Ints, float]]:
         """Merge the windows that share a call. Return each group's called genes, and its best window's evidence."""
@@ -123,5 +118,31 @@ class Windows:
         return self.evidence(latent >= cutoffs).max(axis=1, keepdims=True)
 
 
-def _binomial(hits: Ints, trials: Ints | int) -> Floats:
-    return special.xlogy(hits, hits) + special.xlogy(trials - hits, trials - hits) - special.xlogy(trials, trials)
+@njit(nogil=True, cache=True)
+def _add_segments(latent: Floats, places: Floats, shifts: Floats, firsts: Ints, parts: Floats) -> None:
+    """Add to each gene the part of the segment that it falls in, once the segments are shifted."""
+    for row in range(len(latent)):
+        for gene in range(len(places)):
+            latent[row, gene] += parts[row, np.uint64(firsts[gene] + int(places[gene] + shifts[row]))]
+
+
+@njit(nogil=True, cache=True)
+def _evidence(is_called: Bools, stops: Ints, min_calls: int, n_log_n: Floats) -> Floats:
+    def binomial(hits: int, trials: int) -> float:
+        return n_log_n[hits] + n_log_n[trials - hits] - n_log_n[trials]
+
+    all_genes, evidence = len(stops), np.full(is_called.shape, -1.0)
+    totals, called = np.zeros(all_genes + 1, np.int64), np.empty(all_genes + 1, np.int64)
+    for row in range(len(is_called)):
+        all_calls = 0
+        for gene in range(all_genes):
+            called[all_calls] = gene
+            all_calls += is_called[row, gene]
+            totals[gene + 1] = all_calls
+        for first in called[:all_calls]:
+            calls, genes = totals[stops[first]] - totals[first], stops[first] - first
+            ratio = (
+                binomial(calls, genes) + binomial(all_calls - calls, all_genes - genes) - binomial(all_calls, all_genes)
+            )
+            evidence[row, first] = ratio * (calls * all_genes > all_calls * genes) if calls >= min_calls else -1
+    return evidence

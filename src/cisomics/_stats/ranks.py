@@ -16,7 +16,8 @@ def normal_scores(rows: Floats) -> Floats:
 
 def centred_ranks(rows: Floats) -> Floats:
     """Return each row's ranks about their mean, and 0 for a value that is missing or infinite."""
-    is_known = np.isfinite(rows)
+    if (is_known := np.isfinite(rows)).all():
+        return midranks(rows) - (rows.shape[1] + 1) / 2
     ranks = midranks(np.where(is_known, rows, np.nan)) - (is_known.sum(axis=1, keepdims=True) + 1) / 2
     return np.where(is_known, ranks, 0)
 

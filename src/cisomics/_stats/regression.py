@@ -11,8 +11,8 @@ from typing import Literal, Self
 
 import numpy as np
 from numba import njit
-from scipy import special
 
+from cisomics._stats.student import two_sided_pvalues
 from cisomics._types import Bools, Floats, Ints
 
 SiteChoice = Literal["sidak", "f_test"]
@@ -59,7 +59,7 @@ class Fits:
     n_sites = property(lambda self: self.table[_N_SITES], doc="How many sites had a usable fit.")
     se = property(lambda self: np.sqrt(self.unscaled_variance * self.residual_variance))
     t = property(lambda self: self.beta / self.se)
-    pvalue = property(lambda self: 2 * special.stdtr(self.df, -np.abs(self.t)))
+    pvalue = property(lambda self: two_sided_pvalues(self.t, self.df))
 
 
 def regress(

@@ -14,15 +14,22 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _TRACK_INCHES, _LEGEND_COLUMNS = 0.2, 4
+_MOST_CELLS = 2000  # along a side; a figure has fewer pixels, and Matplotlib would colour them all first
 
 
 def image(ax: "Axes", values: Any, low: float, high: float, cmap: Any = "RdBu_r") -> Any:
-    """Draw rows x columns without ticks or a frame. Missing values are grey."""
+    """Draw rows x columns without ticks or a frame. Missing values are grey. Of very many, evenly spaced ones serve."""
     from matplotlib import colormaps
 
     colors = colormaps.get_cmap(cmap).with_extremes(bad=_style.GREY)
     blending = "nearest" if max(values.shape) <= 500 else "auto"
-    drawn = ax.imshow(values, colors, vmin=low, vmax=high, aspect="auto", interpolation=blending)
+    extent = -0.5, values.shape[1] - 0.5, values.shape[0] - 0.5, -0.5
+    if max(values.shape) > _MOST_CELLS:
+        spaced = (np.linspace(0, size - 1, min(size, _MOST_CELLS)).round().astype(int) for size in values.shape)
+        values = np.asanyarray(values)[np.ix_(*spaced)]
+    drawn = ax.imshow(
+        values, colors, vmin=low, vmax=high, aspect="auto", interpolation=blending, extent=extent, origin="upper"
+    )
     ax.set(xticks=[], yticks=[])
     ax.spines[:].set_visible(False)
     ax.tick_params(length=0)

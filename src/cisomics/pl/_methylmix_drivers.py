@@ -159,7 +159,7 @@ def methylmix_heatmap(
     if n_features is not None:
         check_count("n_features", n_features, 1)
         rows = rows[np.isin(rows, np.argsort(-np.abs(strength), kind="stable")[:n_features])]
-    shown = values.to_numpy(np.float32)[np.ix_(values.index.get_indexer(order), rows)].T
+    shown = values.to_numpy(np.float32)[values.index.get_indexer(order)].take(rows, axis=1).T
 
     height = float(np.clip(0.15 * len(rows), 1.6, 7.5)) if len(rows) <= _MOST_NAMED else 4.4
     ax = _style.axes(ax, 8.6, height + _heatmap.room_for_tracks(tracks))

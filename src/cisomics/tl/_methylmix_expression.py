@@ -40,7 +40,8 @@ class Groups:
 
 def _members(states: Floats, of_state: Floats, rows: Ints) -> Floats:
     """Return features x samples of groups, for rows among the cases. Row -1 is a reference sample."""
-    places = np.where(rows >= 0, states.T.take(rows, axis=1), -2).astype(np.intp)
+    places = np.ascontiguousarray(states.astype(np.int8)[rows].T)
+    places[:, rows < 0] = -2
     return np.take_along_axis(of_state, places, axis=1)
 
 

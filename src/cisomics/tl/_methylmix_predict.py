@@ -7,9 +7,10 @@ import pandas as pd
 from anndata import AnnData, read_h5ad
 
 from cisomics import _data
+from cisomics._blocks import Matrix, count_workers
 from cisomics._messages import examples, logger, warn
 from cisomics._stats.beta_states import label_samples
-from cisomics._stats.groups import group_means
+from cisomics._stats.groups import column_means
 from cisomics._types import Floats
 
 
@@ -75,8 +76,9 @@ def methylmix_predict(
     counts = {name: (states == int(name[2:])).sum(axis=0) for name in fit.mixtures.filter(regex=r"^n_\d+$")}
     mixtures = fit.mixtures.assign(**{name: fit.mixtures[name] * 0 + count for name, count in counts.items()})
     if fit.has_reference:
-        is_altered = pd.DataFrame(np.sign(np.abs(_data.state_values(mixtures, states))))
-        mixtures["prevalence"] = is_altered.mean().to_numpy()
+        sizes = np.nan_to_num(_data.by_state(mixtures, "n"))
+        n_altered = (sizes * (_data.by_state(mixtures, "dm_value") != 0)).sum(axis=1)
+        mixtures["prevalence"] = n_altered / np.where(sizes.any(axis=1), sizes.sum(axis=1), np.nan)
     pairs = fit.pairs.assign(prevalence=mixtures.loc[fit.pairs["feature"], "prevalence"].to_numpy())
     tables = {"pairs": pairs, "features": fit.var, "mixtures": mixtures, "states": states, "values": values}
     params = {**fit.params, "mod": mod, "layer": layer, "samples": samples}
@@ -117,11 +119,10 @@ def _model_values(signal: _data.Modality, samples: pd.Index, layer: str | None, 
     if len(absent := features.index.difference(positions.index)):
         warn(f"{len(absent)} of the model's {len(features)} drivers are not in {signal}: {examples(absent)}.")
     matrix = signal.matrix(samples, layer).select(columns=positions.to_numpy(np.int64))
-    _data.check_beta_values(matrix, signal, n_jobs=1)
+    _data.check_beta_values(matrix, signal, n_jobs=(workers := count_workers(None)))
     columns, groups = np.unique(features.index.get_indexer(positions.index), return_inverse=True)
-    values = np.full((len(samples), len(features)), np.nan, matrix.dtype)
-    values[:, columns] = group_means(matrix.read_by_feature(), groups).T
-    return values
+    means = Matrix.of(column_means(matrix, groups, n_jobs=workers))
+    return means.padded(pd.Index(columns).get_indexer(pd.RangeIndex(len(features)))).read()
 
 
 def _probe_sets(probes: pd.Series) -> pd.Series:

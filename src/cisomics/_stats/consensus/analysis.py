@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from cisomics._blocks import Matrix, run, single_threaded_blas, spans
 from cisomics._stats.consensus import kmeans, structure
-from cisomics._stats.consensus.matrix import Summary, consensus_matrix, summarise, times_drawn
+from cisomics._stats.consensus.matrix import Summary, consensus_matrix, summarise
 from cisomics._stats.pca import centred, wide_blocks
 from cisomics._types import Bools, Floats, Ints
 
@@ -46,8 +46,7 @@ def consensus_cluster(
         pvalues = structure.cluster_pvalues(gram, ks, seed, n_jobs=n_jobs)
     # One k at a time, since each holds several samples x samples matrices.
     with threadpool_limits(n_jobs, user_api="blas"):
-        drawn = times_drawn(labels[0])
-        summaries = [summarise(consensus_matrix(own, drawn), int(k)) for k, own in zip(ks, labels, strict=True)]
+        summaries = [summarise(consensus_matrix(own), int(k)) for k, own in zip(ks, labels, strict=True)]
         distances = np.array([structure.least_distance(gram, own.classes) for own in summaries])
         # Any one state splits samples cleanly. Classes have to differ in states that go together, even the closest two.
         if are_states:

@@ -6,7 +6,6 @@ import numpy as np
 from scipy.cluster.hierarchy import leaves_list, linkage
 from scipy.spatial.distance import squareform
 
-from cisomics._blocks import BLOCK_CELLS, spans
 from cisomics._stats.trees import leaders
 from cisomics._types import Floats, Ints
 
@@ -14,26 +13,11 @@ N_BINS = 100
 _AMBIGUOUS = 0.1, 0.9
 
 
-def times_together(labels: Ints) -> Floats:
-    """Count the repetitions in which each two samples share a label, from samples x repetitions, -1 if not drawn."""
-    levels = np.arange(labels.max() + 1, dtype=labels.dtype)[:, None]
-    counts = np.zeros((len(labels), len(labels)), np.float32)
-    for span in spans(labels.shape[1], max(1, 4 * BLOCK_CELLS // (len(labels) * len(levels)))):
-        members = (labels[:, None, span] == levels).reshape(len(labels), -1).astype(np.float32)
-        counts += members @ members.T
-    return counts
-
-
-def times_drawn(labels: Ints) -> Floats:
-    """Count the repetitions that drew both of each two samples, as 1 where none did."""
-    return times_together(labels.clip(max=0)).clip(1)
-
-
-def consensus_matrix(labels: Ints, drawn: Floats | None = None) -> Floats:
+def consensus_matrix(labels: Ints) -> Floats:
     """Return the share of the repetitions that drew two samples in which they shared a cluster."""
-    consensus = np.divide(times_together(labels), times_drawn(labels) if drawn is None else drawn, dtype=np.float64)
-    np.fill_diagonal(consensus, 1)
-    return consensus
+    from cisomics._stats.consensus.agreement import shares_together  # `get` loads numba only when it is asked for this
+
+    return shares_together(np.array(labels, np.int8, order="C"))
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Error rates from counts under a null, and the filter on the direction of effects."""
 
 import numpy as np
+from numba import njit
 
 from cisomics._stats.iprofun.settings import Direction
 from cisomics._types import Bools, Floats
@@ -23,15 +24,28 @@ class Cutoffs:
         counted = ~np.isnan(scores) if weights is None else ~np.isnan(scores) & (weights > 0)
         values = np.round(scores[counted], _DECIMALS)
         if weights is None:
-            return len(values) - np.searchsorted(np.sort(values), self._rising).astype(np.float64)
+            return _at_or_above(self._rising, np.sort(values), np.ones(len(values)))
         order = np.argsort(values)
-        return np.r_[np.cumsum(weights[counted][order][::-1])[::-1], 0][np.searchsorted(values[order], self._rising)]
+        return _at_or_above(self._rising, values.take(order), weights[counted].take(order))
 
     def rates(self, expected_false: Floats) -> Floats:
         """Return for each score the lowest FDR of any cutoff that admits it, given the null's `count`."""
         rates = np.full(self._size, np.nan)
         rates[self._order] = np.minimum.accumulate(expected_false / self.count(self._rising))
         return np.minimum(rates, 1)
+
+
+@njit(nogil=True, cache=True)
+def _at_or_above(cutoffs: Floats, values: Floats, weights: Floats) -> Floats:
+    """Walk down both rising arrays at once. The steps are arithmetic, since a branch here is a coin's toss."""
+    totals, cutoff, value, total = np.empty(len(cutoffs)), len(cutoffs) - 1, len(values) - 1, 0.0
+    while cutoff >= 0 and value >= 0:
+        reaches = values[value] >= cutoffs[cutoff]
+        total += reaches * weights[value]
+        totals[cutoff] = total
+        cutoff, value = cutoff - 1 + reaches, value - reaches
+    totals[: cutoff + 1] = total
+    return totals
 
 
 def paper_grid(lowest: float) -> Floats:

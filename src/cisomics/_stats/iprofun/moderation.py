@@ -9,6 +9,7 @@ from scipy import special
 from cisomics._stats.iprofun.settings import Settings
 from cisomics._stats.multiple_testing import sidak
 from cisomics._stats.regression import Fits
+from cisomics._stats.student import two_sided_pvalues
 from cisomics._types import Floats
 
 # Below this a tail probability cannot be inverted, and no correction would change the verdict.
@@ -106,7 +107,7 @@ def effect_variance(size: Floats, unscaled: Floats, df: Floats, proportion: floa
 def _adjust_for_sites(t: Floats, df: Floats, n_sites: Floats) -> Floats:
     """Shrink the best of several sites' t to the value that one site would need for the same evidence."""
     rows = np.flatnonzero(n_sites > 1)
-    tails = sidak(2 * special.stdtr(df[rows], -np.abs(t[rows])), n_sites[rows])
+    tails = sidak(two_sided_pvalues(t[rows], df[rows]), n_sites[rows])
     rows, tails = rows[tails > _SMALLEST_TAIL], tails[tails > _SMALLEST_TAIL]
     adjusted = t.copy()
     adjusted[rows] = np.copysign(special.stdtrit(df[rows], tails / 2), t[rows])
