@@ -4,6 +4,7 @@ This takes about ten minutes and 13 GB of scratch disk, on Linux. The cluster li
 """
 
 import argparse
+import gc
 import hashlib
 import os
 import shutil
@@ -72,9 +73,11 @@ def measured(client: Client, store: Path, sets: co.RegionSets) -> MuData:
     for name, call in methods(sets).items():
         for worker in workers:
             Path(f"/proc/{worker}/clear_refs").write_text("5")
+        gc.collect()
         before, start = reset_peak(), time.perf_counter()
         call(mdata)
         seconds, peak = time.perf_counter() - start, memory("VmHWM")
+        gc.collect()
         kept, highest = reset_peak() - before, max(memory("VmHWM", worker) for worker in workers)
         size = f"{values.shape[0]:,} x {values.shape[1]:,} | {values.nbytes / 1e9:.1f}"
         print(
@@ -157,10 +160,9 @@ def interrupted_command(client: Client, store: Path, out: Path) -> None:
         [sys.executable, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     ) as process:
         sent = when_busy(client, lambda: process.send_signal(signal.SIGINT))
-    print(
-        f"cisomics run: {seconds:.0f} s, {megabytes:,.0f} MB. Ctrl-C ends it in {time.perf_counter() - sent[0]:.2f} s, with "
-        f"status {process.returncode}; the earlier output is {'whole' if contents() == earlier else 'CHANGED'}"
-    )
+    delay, verdict = time.perf_counter() - sent[0], "whole" if contents() == earlier else "CHANGED"
+    print(f"cisomics run: {seconds:.0f} s, {megabytes:,.0f} MB")
+    print(f"Ctrl-C ends it in {delay:.2f} s, with status {process.returncode}; the earlier output is {verdict}")
 
 
 def conversions(folder: Path) -> None:
@@ -193,10 +195,8 @@ def main() -> None:
         store = Path(folder) / "cohort.zarr"
         sets = write_cohort(store, N_SAMPLES, N_LOCI)
         for call in methods(sets.select(list(sets)[:3])).values():  # so that every process has its kernels
-            call(co.io.read_lazy(store)[:, :50_000].copy() if call is not co.tl.methylmix else co.io.read_lazy(store))
-        print(
-            "| Method | Matrix | GB | Seconds | A worker's peak, MB | The client's, above inputs and results | Results |"
-        )
+            call(co.io.read_lazy(store))
+        print("| Method | Matrix | GB | Seconds | A worker's peak | The client's working MB | Results, MB |")
         print("| --- " * 7 + "|")
         expected = measured(client, store, sets)
         if "faults" in parts:

@@ -97,7 +97,7 @@ def _is_text(dtype: Any) -> bool:
 
 def _categorical(column: pd.Series) -> pd.Categorical:
     codes, labels = pd.factorize(column, sort=True)
-    return pd.Categorical.from_codes(codes, categories=pd.Index([str(label) for label in labels], dtype=str))
+    return pd.Categorical.from_codes(codes, categories=pd.Index(labels).astype(str))
 
 
 def read_table(stored: pd.DataFrame) -> pd.DataFrame:

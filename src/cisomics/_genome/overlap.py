@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -29,7 +30,7 @@ class Overlap:
 class LocusIndex:
     """Loci in genome order, ready for many overlap queries. All loci must have a position."""
 
-    def __init__(self, loci: Intervals, names: np.ndarray) -> None:
+    def __init__(self, loci: Intervals, names: Any) -> None:
         labels, recode = np.unique([canonical_chromosome(name) for name in loci.chromosomes], return_inverse=True)
         codes = recode[loci.codes]
         self._code_of = {str(label): code for code, label in enumerate(labels)}
@@ -100,13 +101,13 @@ def overlapping(loci: Intervals, regions: Intervals) -> Bools:
     return covered_loci(loci, np.ones(len(loci), bool), [regions]).toarray()[:, 0]
 
 
-def _genome_order(starts: Ints, ends: Ints, names: np.ndarray) -> Ints:
+def _genome_order(starts: Ints, ends: Ints, names: Any) -> Ints:
     """Sort by position, and loci at one position by name, so that the order of the input never matters."""
     order = np.argsort(starts)
     same = starts[order][1:] == starts[order][:-1]
     tied = np.flatnonzero(np.r_[same, False] | np.r_[False, same])
     members = order[tied]
-    order[tied] = members[np.lexsort((names[members].astype(str), ends[members], starts[members]))]
+    order[tied] = members[np.lexsort((np.asarray(names[members], str), ends[members], starts[members]))]
     return order
 
 

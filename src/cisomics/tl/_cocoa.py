@@ -173,7 +173,7 @@ def cocoa(
         min_regions=min_regions,
         n_permutations=n_permutations if permutations is None else 1,
     )
-    feature_names = signal.adata.var_names.to_numpy(dtype=object)[features]
+    feature_names = signal.adata.var_names[features]
 
     if loadings is not None:
         weights = _data.loading_table(signal, loadings, n_components=n_components)

@@ -294,7 +294,9 @@ def _store(
     elif _data.is_result(adata.uns.get(key), "methylmix") and "cohort_pairs" in adata.uns[key]:
         adata.layers.pop(_data.cohort_layer(key), None)
     rows = pd.Index(result.positions).get_indexer(pd.RangeIndex(adata.n_vars))
-    adata.varm[key] = _data.storable(with_blanks(result.mixtures, rows).set_axis(adata.var_names))
+    mixtures = with_blanks(result.mixtures, rows)
+    mixtures.index, mixtures["direction"] = adata.var_names, mixtures["direction"].array.remove_unused_categories()
+    adata.varm[key] = mixtures
     adata.layers.update(layers)
     samples = {"samples": result.cases, "reference_samples": result.normals}
     _data.store_result(adata, key, tool="methylmix", params={**params, **samples}, **tables)

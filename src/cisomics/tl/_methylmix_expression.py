@@ -96,7 +96,8 @@ class Expression:
 
     def columns(self, genes: pd.Series) -> Ints:
         """Find genes among the values; -1 for one that is not there."""
-        return self.genes.index.get_indexer(pd.Index(genes.to_numpy(object)))
+        codes, names = pd.factorize(genes)
+        return np.append(self.genes.index.get_indexer(pd.Index(names.to_numpy(object))), -1)[codes]
 
     def can_test(self, samples: pd.Index) -> bool:
         """Say whether any of the samples has expression and every covariate."""

@@ -187,6 +187,5 @@ def _mixture_table(states: stats.States) -> pd.DataFrame:
 def with_blanks(mixtures: pd.DataFrame, rows: Ints) -> pd.DataFrame:
     """Take these rows. Row -1 is that of a feature that was not fitted."""
     blanks: dict[str, Any] = {"n_states": 0, "direction": "none", "converged": False}
-    return pd.DataFrame(
-        {name: np.append(own.to_numpy(), blanks.get(str(name), np.nan))[rows] for name, own in mixtures.items()}
-    )
+    padded = pd.DataFrame({name: np.append(own, blanks.get(str(name), np.nan)) for name, own in mixtures.items()})
+    return pd.DataFrame({name: own.array[rows] for name, own in _data.storable(padded).items()}, copy=False)

@@ -50,7 +50,7 @@ class SetResults:
 def analyse(
     contributions: Contributions,
     loci: Intervals,
-    names: np.ndarray,
+    names: Any,
     sets: Sequence[Intervals],
     shuffling: Shuffling | None,
     settings: Settings,

@@ -37,7 +37,7 @@ def _exp(x: float) -> float:
     return series * np.int64((np.float64(shifted).view(np.int64) + 1023) << 52).view(np.float64)
 
 
-@njit(nogil=True, cache=True, error_model="numpy", fastmath={"contract"})
+@njit(nogil=True, cache=True, error_model="numpy", fastmath={"contract"}, forceinline=True)
 def gamma_terms(x: float) -> tuple[float, float, float]:
     """Return log-gamma, digamma and trigamma, from one logarithm and their asymptotic series."""
     log_gamma = digamma = trigamma = 0.0
@@ -49,13 +49,13 @@ def gamma_terms(x: float) -> tuple[float, float, float]:
         log_gamma = -math.log(product)
     log, r = math.log(x), 1 / x
     s = r * r
-    log_gamma += (x - 0.5) * log - x + 0.9189385332046728 + r * (1 / 12 - s * (1 / 360 - s * (1 / 1260 - s / 1680)))
+    log_gamma += (x - 0.5) * log - x + 0.9189385332046728 + r * (1 / 12 - s * (1 / 360 - s * (1 / 1260 - s * (1 / 1680))))
     digamma += log - r / 2 - s * (1 / 12 - s * (1 / 120 - s * (1 / 252 - s * (1 / 240))))
     trigamma += r + s / 2 + r * s * (1 / 6 - s * (1 / 30 - s * (1 / 42 - s * (1 / 30))))
     return log_gamma, digamma, trigamma
 
 
-@njit(nogil=True, cache=True, error_model="numpy", fastmath={"contract"})
+@njit(nogil=True, cache=True, error_model="numpy", fastmath={"contract"}, forceinline=True)
 def fit_shapes(mean_u: float, mean_v: float, a: float, b: float, cap: float) -> tuple[float, float, float]:
     """Maximise a beta likelihood under a + b <= cap, by Newton steps from (a, b). Also return log B(a, b)."""
     log_beta = 0.0
