@@ -66,6 +66,21 @@ def methods(sets: co.RegionSets) -> dict[str, Callable[[MuData], object]]:
     return {"COCOA": lambda mdata: co.tl.cocoa(mdata, sets, TARGETS, n_permutations=300), "MethylMix": co.tl.methylmix}
 
 
+def stored(mdata: MuData) -> float:
+    """Return the MB of the results that are held in memory."""
+    adata = mdata["methylation"]
+    parts = [*adata.varm.values(), *(part for result in adata.uns.values() for part in result.values())]
+    return (
+        sum(
+            own.memory_usage(index=False, deep=True).sum()
+            if isinstance(own, pd.DataFrame)
+            else getattr(own, "nbytes", 0)
+            for own in parts
+        )
+        / 1e6
+    )
+
+
 def measured(client: Client, store: Path, sets: co.RegionSets) -> MuData:
     """Print a row for each method."""
     mdata, workers = co.io.read_lazy(store), client.run(os.getpid).values()
@@ -74,11 +89,10 @@ def measured(client: Client, store: Path, sets: co.RegionSets) -> MuData:
         for worker in workers:
             Path(f"/proc/{worker}/clear_refs").write_text("5")
         gc.collect()
-        before, start = reset_peak(), time.perf_counter()
+        earlier, before, start = stored(mdata), reset_peak(), time.perf_counter()
         call(mdata)
         seconds, peak = time.perf_counter() - start, memory("VmHWM")
-        gc.collect()
-        kept, highest = reset_peak() - before, max(memory("VmHWM", worker) for worker in workers)
+        kept, highest = stored(mdata) - earlier, max(memory("VmHWM", worker) for worker in workers)
         size = f"{values.shape[0]:,} x {values.shape[1]:,} | {values.nbytes / 1e9:.1f}"
         print(
             f"| {name} | {size} | {seconds:.0f} | {highest:,.0f} | {peak - before - kept:,.0f} | {kept:,.0f} |",

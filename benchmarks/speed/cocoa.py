@@ -33,7 +33,9 @@ def jobs(_: Path, *, large: bool) -> Iterator[Job]:
     yield cocoa("two cores", cores=2)
     yield cocoa("Pearson", metric="pearson")
     yield cocoa("Spearman", metric="spearman")
-    yield cocoa("1% missing", data=inputs.with_gaps(adata.copy()))
+    yield cocoa("1% missing", data=(gapped := inputs.with_gaps(adata.copy())))
+    yield cocoa("Spearman, 1% missing", data=gapped, metric="spearman")
+    del gapped
 
     best = sets.select(list(sets)[:20])
     tables = {

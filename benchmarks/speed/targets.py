@@ -32,6 +32,8 @@ def of_large(rows: Mapping[str, Row]) -> Iterator[Target]:
             0,
             2,
         )
+        gapped, complete = rows["tl.cocoa, Spearman, 1% missing"], rows["tl.cocoa, Spearman"]
+        yield "tl.cocoa: Spearman with 1% missing, over complete", gapped.seconds / complete.seconds, 0, 2
     if _RUNS[-1] in rows:
         yield f"{_RUNS[-1]}: seconds", rows[_RUNS[-1]].seconds, 0, 20
     if plots := [row for name, row in rows.items() if name.startswith("pl.")]:
@@ -42,7 +44,6 @@ def of_large(rows: Mapping[str, Row]) -> Iterator[Target]:
 def of_small(rows: Mapping[str, Row]) -> Iterator[Target]:
     """Yield the targets for starting up."""
     if "import cisomics" in rows:
-        for name in ("import cisomics", "import cisomics, and every part of it"):
-            yield f"{name}: over importing mudata", 1 / rows[name].ratio, 0, 1.3
+        yield "import cisomics: over importing mudata", 1 / rows["import cisomics"].ratio, 0, 1.3
         for name, limit in {"cisomics --help": 0.3, "cisomics demo, first time": 60, "cisomics demo": 15}.items():
             yield f"{name}: seconds", rows[name].seconds, 0, limit

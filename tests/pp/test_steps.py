@@ -297,3 +297,10 @@ def test_annotation_by_symbol_accession_and_promoter():
         "",
     ]
     assert list(cpgs.var["start"]) == [*starts["chr1"], *starts["2"]]
+
+
+def test_a_large_matrix_is_imputed_in_equal_parts():
+    rng = np.random.default_rng(0)
+    values = np.where(rng.random((50, 3000)) < 0.02, np.nan, rng.random((50, 3000)))
+    halves = [co.pp.impute_knn(assay(half), copy=True).X for half in np.hsplit(values, 2)]
+    assert_allclose(co.pp.impute_knn(assay(values), max_values=100_000, copy=True).X, np.hstack(halves))

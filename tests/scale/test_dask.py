@@ -8,6 +8,7 @@ import time
 import cloudpickle
 import dask
 import dask.array as da
+import matplotlib.pyplot as plt
 import numpy as np
 import planted
 import pytest
@@ -87,6 +88,24 @@ def test_every_tool_on_a_cluster(mdata, sets, fitted, followed, client, tmp_path
     cancers = planted.cancers(3, 30, 6)
     found = subtype_tables(subtype_path(lazy(cancers.copy(), (40, 25))))
     assert_same_tables(found, subtype_tables(subtype_path(cancers)), rtol=1e-6)
+
+
+def test_persisted_and_sliced_arrays_and_plots(mdata, sets, fitted, client):
+    for own in lazy(mdata, (30, 2000)).mod.values():
+        own.X = own.X.persist()
+    run_all(mdata, sets)
+    assert_same_tables(all_tables(mdata), all_tables(fitted), rtol=1e-9)
+    driver = co.get.dm_values(fitted[:, ::2]).var_names[0]
+    assert co.get.methylmix_samples(mdata[:, ::2], driver).equals(co.get.methylmix_samples(fitted[:, ::2], driver))
+    drawn = [co.pl.methylmix_heatmap(own).images[0].get_array() for own in (mdata, fitted)]
+    plt.close("all")
+    assert_array_equal(*drawn)
+
+
+def test_dasks_pool_of_processes():
+    adata = assay(np.random.default_rng(0).integers(0, 9, (5, 30)).astype(float))
+    with dask.config.set(scheduler="processes", num_workers=1):
+        assert_array_equal(Matrix.of(lazy(adata.copy(), (2, 7)).X).read(), adata.X)
 
 
 def prepare(mdata):

@@ -46,6 +46,22 @@ def _members(states: Floats, of_state: Floats, rows: Ints) -> Floats:
 
 
 @dataclass(frozen=True)
+class _Genes:
+    """The expression that goes with a block of pairs. A gene is sent once, however many features it has."""
+
+    values: Floats
+    rows: Ints
+
+    @classmethod
+    def of(cls, matrix: Matrix) -> Self:
+        _, firsts, rows = np.unique(matrix.columns, return_index=True, return_inverse=True)
+        return cls(np.ascontiguousarray(matrix.select(columns=firsts).read().T), rows)
+
+    def by_pair(self) -> Floats:
+        return self.values.astype(np.float64, copy=False)[self.rows]
+
+
+@dataclass(frozen=True)
 class Expression:
     """The expression of a modality, a column a gene."""
 
@@ -119,15 +135,15 @@ class Expression:
         pairs, outcomes = pairs[columns >= 0], outcomes.select(columns=columns[columns >= 0])
         predictors = methylation(samples).select(columns=pairs["position"].to_numpy())
 
-        def work(block: Floats, own: Floats) -> dict[str, np.ndarray]:
-            inputs = np.ascontiguousarray(block.T, np.float64), np.ascontiguousarray(own.T, np.float64), design
+        def work(block: Floats, own: _Genes) -> dict[str, np.ndarray]:
+            inputs = np.ascontiguousarray(block.T, np.float64), own.by_pair(), design
             found = stats.regress_expression(*inputs)
             return found | {"r2_cv": stats.cross_validated_r2(*inputs)} if cross_validate else found
 
         logger.info("MethylMix: the expression filter uses %d samples.", len(samples))
         blocks = predictors.map(
             work,
-            given=lambda span: outcomes.select(columns=span).read(),
+            given=lambda span: _Genes.of(outcomes.select(columns=span)),
             n_jobs=self.n_jobs,
             label="MethylMix filter",
             width=CACHED_FEATURES,
@@ -145,11 +161,11 @@ class Expression:
             pairs["place"].to_numpy(),
         )
 
-        def of_block(span: slice) -> tuple[Floats, Floats]:
-            return values.select(columns=span).read(), groups.of_state[places[span]]
+        def of_block(span: slice) -> tuple[_Genes, Floats]:
+            return _Genes.of(values.select(columns=span)), groups.of_state[places[span]]
 
-        def work(states: Floats, own: tuple[Floats, Floats]) -> dict[str, np.ndarray]:
-            expression, members = np.ascontiguousarray(own[0].T, np.float64), _members(states, own[1], rows)
+        def work(states: Floats, own: tuple[_Genes, Floats]) -> dict[str, np.ndarray]:
+            expression, members = own[0].by_pair(), _members(states, own[1], rows)
             found = {"difference": pair_test.mean_difference(expression, members)}
             if sign is not None:
                 found["pair_pvalue"] = pair_test.pair_pvalues(_adjusted(expression, design), members, sign)

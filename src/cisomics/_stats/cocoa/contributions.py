@@ -5,6 +5,7 @@ Observed and permuted targets are all columns of one matrix, so a block's FCS is
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -14,6 +15,7 @@ from cisomics._stats.cocoa.targets import Targets
 from cisomics._stats.ranks import midranks
 from cisomics._types import Bools, Floats, Ints
 
+_STRIP = 256
 _RIDGE = 1e-13  # for covariates that a locus's gaps make collinear
 
 
@@ -77,10 +79,14 @@ class Block:
 
     def contributions(self, panel: Panel) -> Floats:
         """Return loci x columns. An undefined FCS is 0."""
-        fcs = self.values.T @ panel.columns
-        if len(self._gapped) and self._reranks:
+        if self._reranks and len(self._gapped):  # nearly every locus may have a gap, and then needs no product
+            fcs = np.empty((len(self.counts), panel.columns.shape[1]), self.values.dtype)
+            whole = np.setdiff1d(np.arange(len(fcs)), self._gapped, assume_unique=True)
+            fcs[whole] = self.values.take(whole, axis=1).T @ panel.columns
             _rerank_for_gaps(fcs, self._gapped, self.values, self._observed, *panel.ranking)
-        elif len(self._gapped):
+            return fcs
+        fcs = self.values.T @ panel.columns
+        if len(self._gapped):
             _rescale_for_gaps(fcs, self._gapped, *self._gaps, self._basis, self._whitening, panel.exact_columns)
         return fcs
 
@@ -233,39 +239,48 @@ def _rerank_for_gaps(fcs: Floats, gapped: Ints, values: Floats, observed: Bools,
 
     A walk up the target counts the observed samples so far, for a cache-sized strip of loci at once.
     """
-    n_samples, strip = len(values), 128
-    signal, present = np.zeros((n_samples, strip), values.dtype), np.zeros((n_samples, strip), values.dtype)
-    below, tied = np.empty(strip, values.dtype), np.zeros(strip, values.dtype)
-    tied_signal, product = np.zeros(strip, values.dtype), np.empty(strip, values.dtype)
-    half, tie_cubes = values.dtype.type(0.5), np.empty(strip)
-    for first in range(0, len(gapped), strip):
-        loci = gapped[first : first + strip]
+    n_samples, zero, one, half = len(values), values.dtype.type(0), values.dtype.type(1), values.dtype.type(0.5)
+    signal = np.zeros((n_samples, _STRIP), values.dtype)  # NaN in the gaps
+    below, tied = np.empty(_STRIP, values.dtype), np.zeros(_STRIP, values.dtype)
+    tied_signal, product, tie_cubes = np.zeros(_STRIP, values.dtype), np.empty(_STRIP, values.dtype), np.empty(_STRIP)
+
+    def step(value: Any, total: Any, count: Any) -> tuple[Any, Any]:
+        return total + (value if value == value else zero) * (count + half), count + (one if value == value else zero)
+
+    for first in range(0, len(gapped), _STRIP):
+        loci = gapped[first : first + _STRIP]
         for sample in range(n_samples):
             for j, locus in enumerate(loci):
-                signal[sample, j], present[sample, j] = values[sample, locus], observed[sample, first + j]
+                signal[sample, j] = values[sample, locus] if observed[sample, first + j] else np.nan
         for column in range(len(order)):
             below[:], product[:], tie_cubes[:] = 0, 0, 0
-            start = 0
+            samples, targets, start = order[column], ordered[column], 0
             while start < n_samples:
-                stop = start + 1
-                while stop < n_samples and ordered[column, stop] == ordered[column, start]:
-                    stop += 1
-                if stop == start + 1:
-                    sample = order[column, start]
-                    for j in range(strip):
-                        product[j] += signal[sample, j] * (below[j] + half)
-                        below[j] += present[sample, j]
-                else:
-                    for sample in order[column, start:stop]:
-                        for j in range(strip):
-                            tied_signal[j] += signal[sample, j]
-                            tied[j] += present[sample, j]
-                    for j in range(strip):
-                        product[j] += tied_signal[j] * (below[j] + half * tied[j])
-                        tie_cubes[j] += np.float64(tied[j]) ** 3 - tied[j]
-                        below[j] += tied[j]
-                        tied_signal[j], tied[j] = 0, 0
-                start = stop
+                # Four untied samples a sweep: the running totals are then read and written a quarter as often.
+                if start + 4 < n_samples and (
+                    targets[start] < targets[start + 1] < targets[start + 2] < targets[start + 3] < targets[start + 4]
+                ):
+                    a, b = np.uint64(samples[start]), np.uint64(samples[start + 1])
+                    c, d = np.uint64(samples[start + 2]), np.uint64(samples[start + 3])
+                    for j in range(_STRIP):
+                        total, count = step(signal[a, j], product[j], below[j])
+                        total, count = step(signal[b, j], total, count)
+                        total, count = step(signal[c, j], total, count)
+                        product[j], below[j] = step(signal[d, j], total, count)
+                    start += 4
+                    continue
+                level = targets[start]
+                while start < n_samples and not targets[start] > level:
+                    a, start = np.uint64(samples[start]), start + 1
+                    for j in range(_STRIP):
+                        is_seen = signal[a, j] == signal[a, j]
+                        tied_signal[j] += signal[a, j] if is_seen else zero
+                        tied[j] += one if is_seen else zero
+                for j in range(_STRIP):
+                    product[j] += tied_signal[j] * (below[j] + half * tied[j])
+                    tie_cubes[j] += np.float64(tied[j]) ** 3 - tied[j]
+                    below[j] += tied[j]
+                    tied_signal[j], tied[j] = 0, 0
             for j, locus in enumerate(loci):
                 spread = (np.float64(below[j]) ** 3 - below[j] - tie_cubes[j]) / 12
                 fcs[locus, column] = product[j] / np.sqrt(spread) if spread > 0 else 0.0

@@ -49,7 +49,9 @@ def gamma_terms(x: float) -> tuple[float, float, float]:
         log_gamma = -math.log(product)
     log, r = math.log(x), 1 / x
     s = r * r
-    log_gamma += (x - 0.5) * log - x + 0.9189385332046728 + r * (1 / 12 - s * (1 / 360 - s * (1 / 1260 - s * (1 / 1680))))
+    log_gamma += (
+        (x - 0.5) * log - x + 0.9189385332046728 + r * (1 / 12 - s * (1 / 360 - s * (1 / 1260 - s * (1 / 1680))))
+    )
     digamma += log - r / 2 - s * (1 / 12 - s * (1 / 120 - s * (1 / 252 - s * (1 / 240))))
     trigamma += r + s / 2 + r * s * (1 / 6 - s * (1 / 30 - s * (1 / 42 - s * (1 / 30))))
     return log_gamma, digamma, trigamma
