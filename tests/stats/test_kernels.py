@@ -1,5 +1,8 @@
 """The numerical kernels against SciPy and plain NumPy, on seeded random input."""
 
+import os
+import subprocess
+import sys
 from itertools import groupby
 
 import numpy as np
@@ -168,3 +171,15 @@ def test_cutoffs_weigh_the_scores_at_or_above_them(seed):
     weights, reaches = rng.random(len(scores)), scores >= np.sort(cutoffs)[:, None]
     assert_allclose(Cutoffs(cutoffs).count(scores), reaches.sum(axis=1))
     assert_allclose(Cutoffs(cutoffs).count(scores, weights), reaches @ weights)
+
+
+def test_a_mixture_is_the_same_freshly_compiled_and_from_the_cache(tmp_path):
+    """Workers load what the client may just have compiled."""
+    code = (
+        "import numpy as np; from cisomics._stats.methylmix import fit_block;"
+        "x = np.random.default_rng(0).beta(6, 9, (50, 1000)); x[:, ::3] += 0.1;"
+        "print(fit_block(x, x[:, :0], max_states=3, search='wide').a.tolist())"
+    )
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    fresh, cached = (subprocess.check_output([sys.executable, "-c", code], env=environment) for _ in range(2))
+    assert fresh == cached

@@ -15,7 +15,7 @@ from mudata import MuData
 from cisomics import _data
 from cisomics._blocks import BLOCK_CELLS, block_width
 from cisomics._messages import require_extra
-from cisomics.io._source import FilePath, damaged
+from cisomics.io._source import FilePath, damaged, data_file
 
 _MATRIX = r"/?(mod/[^/]+/)?((raw/)?X|layers/[^/]+)"
 _MOST_BLOCKS_OF_A_CHUNK = 2
@@ -51,10 +51,11 @@ def read_lazy(path: FilePath) -> MuData | AnnData:
     require_extra("dask", "dask")
     import zarr
 
-    if not (path := Path(path).expanduser().resolve()).exists():
-        msg = f"There is no file {path}."
-        raise FileNotFoundError(msg)
-    if not path.is_dir() and not h5py.is_hdf5(path):
+    path = Path(path).expanduser().resolve()
+    if not path.is_dir() and not (path.is_file() and h5py.is_hdf5(path)):
+        if path.suffix == ".h5mu" and path.exists():
+            raise damaged(path, "it is no HDF5 file")
+        data_file(path)
         msg = f"{path} is not an .h5mu or .h5ad file. Turn a table into Zarr with `cisomics.io.convert_matrix`."
         raise ValueError(msg)
     try:

@@ -2,6 +2,9 @@
 
 A feature arrives sorted, as `data`: rows of log x, log(1 - x) and a weight that is 0 on the padding.
 A model is an array with a row for each of `A`, `B`, `WEIGHT` and `OFFSET`, and a column for each component.
+
+The steps of EM are inlined into `fit_mixtures`. Otherwise a freshly compiled run and a cached one call differently
+optimised copies of them, whose rounding EM magnifies.
 """
 
 import math
@@ -84,7 +87,7 @@ def fit_shapes(mean_u: float, mean_v: float, a: float, b: float, cap: float) -> 
     return a, b, log_beta
 
 
-@njit(nogil=True, cache=True, error_model="numpy", fastmath={"reassoc", "contract", "nnan", "nsz"})
+@njit(nogil=True, cache=True, error_model="numpy", fastmath={"reassoc", "contract", "nnan", "nsz"}, forceinline=True)
 def _expect(data: Floats, model: Floats, k: int, sums: Floats, work: Floats) -> None:
     """E-step. Leaves in `work` each component's density relative to the largest, then that largest's log."""
     n, peak, total = data.shape[1], len(work) - 2, len(work) - 1
@@ -109,7 +112,7 @@ def _expect(data: Floats, model: Floats, k: int, sums: Floats, work: Floats) -> 
         sums[0, c], sums[1, c], sums[2, c] = size, sum_u, sum_v
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@njit(nogil=True, cache=True, error_model="numpy", forceinline=True)
 def _run_em(data: Floats, pooled: Floats, edges: Ints, cap: float, model: Floats, work: Floats) -> tuple[float, bool]:
     """Start from the groups between `edges` and iterate on `pooled`.
 
@@ -202,7 +205,7 @@ def _is_admissible(model: Floats, k: int, min_weight: float) -> bool:
     return True
 
 
-@njit(nogil=True, cache=True)
+@njit(nogil=True, cache=True, forceinline=True)
 def select_model(
     x: Floats,
     data: Floats,
