@@ -7,6 +7,7 @@ and otherwise plain Python. All of it takes about half an hour, on Linux, with t
 import argparse
 import sys
 import warnings
+from dataclasses import astuple
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -80,7 +81,7 @@ def main() -> None:
             with TemporaryDirectory() as folder:
                 for row in map(measure, SUITES[suite](Path(folder), large=large)):
                     rows[large][row.name] = row
-                    print("large" if large else "small", row.name, *figures(row), sep="\t", file=sys.stderr)
+                    print("large" if large else "small", *astuple(row), sep="\t", file=sys.stderr)
     print_targets(rows[True], rows[False])
     print_jobs(rows[True], rows[False])
 

@@ -37,6 +37,11 @@ def test_iprofuns_analyses_and_the_evidence(tmp_path):
     run("\n".join([code_of("docs/iprofun.md"), check]), tmp_path)
 
 
+def test_a_cohort_on_disk(tmp_path):
+    run(code_of("docs/scale.md"), tmp_path)
+    assert co.get.dm_values(mudata.read_h5mu(tmp_path / "results.h5mu")).n_vars > 100
+
+
 def test_readme(tmp_path):
     run(code_of("README.md"), tmp_path)
     assert co.get.iprofun(mudata.read_h5mu(tmp_path / "cohort.h5mu"))["cascade"].any()

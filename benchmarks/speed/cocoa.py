@@ -21,7 +21,7 @@ def jobs(_: Path, *, large: bool) -> Iterator[Job]:
     """Yield jobs, of which each needs those before it to have run."""
     (adata, sets), count = (inputs.cocoa_paper(), 300) if large else (inputs.cocoa_small(), 20)
     values, columns = adata.X, np.ones((adata.n_obs, len(TARGETS) * (count + 1)), adata.X.dtype)
-    product = plain("the bare matrix product", lambda: values.T @ columns)
+    product = plain("the bare matrix product", lambda: values.T @ columns, patience=30)
 
     def cocoa(variant: str, peer: Peer = product, data: AnnData = adata, **options: object) -> Job:
         return job("tl.cocoa", peer, data, sets, TARGETS, n_permutations=count, variant=variant, **options)

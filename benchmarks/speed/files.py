@@ -1,9 +1,7 @@
 """Readers, example data and the command. Large tables are 450,000 x 100; small ones are 5,000 x 60."""
 
-import copy
 import os
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 
 import inputs
@@ -110,7 +108,7 @@ def _real_data() -> Iterator[Job]:
     for name in ("brca_chr1", "gbm", "lscc", "ovarian", "tcga_dm_values", "genes", "cytobands"):
         arguments = ["hg19"] * (name in ("genes", "cytobands"))
         loaded = getattr(co.datasets, name)(*arguments)
-        yield job(f"datasets.{name}", plain("a copy of the result", partial(copy.deepcopy, loaded)), *arguments)
+        yield job(f"datasets.{name}", plain("a copy of the result", loaded.copy), *arguments)
 
 
 def command_jobs(folder: Path, *, large: bool) -> Iterator[Job]:

@@ -32,8 +32,8 @@ def jobs(_: Path, *, large: bool) -> Iterator[Job]:
     yield job("tl.iprofun_subtypes", floor, mdata, "subtype")
     edges = pd.DataFrame(np.random.default_rng(0).choice(genes, (20 * len(genes), 2)), columns=["gene1", "gene2"])
     yield job("tl.iprofun_hubs", floor, mdata, edges)
-    yield job("tl.iprofun_power", peer, mdata, [0.6], n_repeats=1, variant="one more run")
-    yield job("tl.iprofun_sensitivity", peer, mdata, [["age"]], variant="one more run")
+    yield job("tl.iprofun_power", peer, mdata, [0.6], n_repeats=1, variant="two runs against R's one")
+    yield job("tl.iprofun_sensitivity", peer, mdata, [["age"]], variant="two runs against R's one")
     co.tl.methylmix(mdata)
     names = "arms cascade genome hotspots hubs patterns power predictors sensitivity separate subtypes"
     plots = "arms discoveries genome hotspot patterns power upset"

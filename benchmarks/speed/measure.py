@@ -78,9 +78,11 @@ def job(
     return Job(name, call, peer, variant, fresh, cores)
 
 
-def plain(label: str, call: Callable[[], object], scale: float = 1) -> Peer:
+def plain(label: str, call: Callable[[], object], scale: float = 1, *, patience: float = _ENOUGH_SECONDS) -> Peer:
     """Make a peer of some lines of Python. With `scale`, they do that fraction of the job."""
-    return Peer(label + ", extrapolated" * (scale != 1), cache(lambda: _best(lambda: _timed(call))[0] * scale))
+    return Peer(
+        label + ", extrapolated" * (scale != 1), cache(lambda: _best(lambda: _timed(call), patience)[0] * scale)
+    )
 
 
 def from_r(label: str, seconds: Callable[[], float | None], instead: Peer) -> Peer:
@@ -114,7 +116,7 @@ def measure(job: Job) -> Row:
         if callable(job.call):
             seconds, megabytes = _best(lambda: _timed(partial(job.call, job.fresh()) if job.fresh else job.call))
         else:
-            seconds, megabytes = _best(partial(command, job.call, job.environment), repeat=not job.once)
+            seconds, megabytes = _best(partial(command, job.call, job.environment), 0 if job.once else _ENOUGH_SECONDS)
     with _on_cores(1):
         peer = job.peer if job.peer.seconds() is not None else job.peer.instead
         return Row(", ".join(filter(None, [job.name, job.variant])), seconds, megabytes, peer.label, peer.seconds())
@@ -128,10 +130,10 @@ def _on_cores(count: int) -> Iterator[None]:
     os.sched_setaffinity(0, CORES)
 
 
-def _best(once: Callable[[], tuple[float, float]], *, repeat: bool = True) -> tuple[float, float]:
-    """Take the fastest of a few calls, and the highest peak. A long call is made once."""
+def _best(once: Callable[[], tuple[float, float]], patience: float = _ENOUGH_SECONDS) -> tuple[float, float]:
+    """Take the fastest of a few calls, and the highest peak. None is started after `patience` seconds."""
     runs = [once()]
-    while repeat and len(runs) < _MOST_REPEATS and sum(seconds for seconds, _ in runs) < _ENOUGH_SECONDS:
+    while len(runs) < _MOST_REPEATS and sum(seconds for seconds, _ in runs) < patience:
         runs.append(once())
     return min(seconds for seconds, _ in runs), max(megabytes for _, megabytes in runs)
 

@@ -19,7 +19,7 @@ _RUNS = [
 def of_large(rows: Mapping[str, Row]) -> Iterator[Target]:
     """Yield the targets at the papers' scale, as far as their jobs were run."""
     for name in filter(rows.__contains__, _RUNS):
-        if rows[name].peer.startswith("R "):
+        if rows[name].peer.startswith("R ") and name != _RUNS[-1]:  # that one's target is a time
             yield f"{name}: times as fast as R", rows[name].ratio, 2000, _ANY
         yield f"{name}: 1% missing, over complete", rows[f"{name}, 1% missing"].seconds / rows[name].seconds, 0, 2
         yield f"{name}: one core, over two", rows[name].seconds / rows[f"{name}, two cores"].seconds, 1.7, _ANY

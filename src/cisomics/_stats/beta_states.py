@@ -25,6 +25,9 @@ def log_density(values: Floats, a: Floats, b: Floats, weight: Floats) -> Floats:
 
 def posteriors(values: Floats, a: Floats, b: Floats, weight: Floats) -> Floats:
     """Return samples x features x states, from parameters of features x states that are NaN past the last state."""
-    densities = np.where(np.isnan(a), -np.inf, log_density(values[..., None], a, b, weight))
-    shares = np.exp(densities - densities.max(axis=-1, keepdims=True, initial=-np.inf))
-    return shares / shares.sum(axis=-1, keepdims=True)
+    # The states come first while this is worked out, since NumPy is slow along a short last axis.
+    densities = log_density(values, *(own.T[:, None] for own in (a, b, weight)))
+    np.copyto(densities, -np.inf, where=np.isnan(a.T[:, None]))
+    densities -= densities.max(axis=0, initial=-np.inf)
+    shares = np.exp(densities, out=densities)
+    return np.moveaxis(shares / shares.sum(axis=0), 0, -1)
