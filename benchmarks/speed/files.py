@@ -108,7 +108,9 @@ def _real_data() -> Iterator[Job]:
     for name in ("brca_chr1", "gbm", "lscc", "ovarian", "tcga_dm_values", "genes", "cytobands"):
         arguments = ["hg19"] * (name in ("genes", "cytobands"))
         loaded = getattr(co.datasets, name)(*arguments)
-        yield job(f"datasets.{name}", plain("a copy of the result", loaded.copy), *arguments)
+        parts = loaded[:1] if isinstance(loaded, tuple) else loaded.values() if isinstance(loaded, dict) else [loaded]
+        copying = plain("a copy of the result", lambda parts=parts: [own.copy() for own in parts])
+        yield job(f"datasets.{name}", copying, *arguments)
 
 
 def command_jobs(folder: Path, *, large: bool) -> Iterator[Job]:
