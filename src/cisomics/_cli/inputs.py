@@ -132,8 +132,7 @@ def _read_stored(args: Namespace) -> MuData:
     if not args.cohort.exists() or args.cohort.suffix not in STORED:
         msg = (
             f"{args.cohort} is not an .h5mu file, a .zarr folder or an unpacked cBioPortal study. "
-            "Pass a table with its "
-            "option, as in --rna FILE, and settings with --config."
+            "Pass a table with its option, as in --rna FILE, and settings with --config."
         )
         raise ValueError(msg)
     changing = [name for name, value in _options(args, _CHANGING).items() if value]

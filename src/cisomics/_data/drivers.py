@@ -92,7 +92,7 @@ def check_dm_values(matrix: Matrix, need: str, tool: str) -> None:
 
 
 def _from_dm_values(table: Modality) -> pd.DataFrame:
-    matrix = table.matrix(table.samples, None)
+    matrix = table.matrix(table.samples, None).in_memory()
     check_dm_values(matrix, "An AnnData without a MethylMix result has to hold DM-values", "methylmix")
     values = matrix.read()
     hyper, hypo = (values > 0).sum(axis=0), (values < 0).sum(axis=0)

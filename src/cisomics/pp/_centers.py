@@ -62,7 +62,7 @@ def remove_center_effect(
     # For each centre, its rows of the shared samples and the reference's.
     shared = [(np.flatnonzero(own < len(rows[0])), own[own < len(rows[0])]) for own in rows]
 
-    def join(values: Floats, _: slice) -> tuple[Floats, int]:
+    def match(values: Floats, _: slice) -> tuple[list[Floats], int]:
         blocks = np.split(values, np.cumsum([len(own) for own in rows[:-1]]))
         is_seen = np.array([np.isfinite(block).any(axis=0) for block in blocks])
         n_lost = 0
@@ -70,12 +70,13 @@ def remove_center_effect(
             matched = _matched(blocks[place], own, blocks[0][theirs], scale=scale, min_shared=min_shared)
             blocks[place] = np.where(is_seen.sum(axis=0) == 1, blocks[place], matched)
             n_lost += (is_seen[place] & np.isnan(blocks[place]).all(axis=0)).sum()
-        return group_means(np.concatenate(blocks), np.concatenate(rows)), n_lost
+        return blocks, n_lost
 
-    means = stacked.transformed(
-        lambda *block: join(*block)[0], n_rows=len(obs), n_jobs=workers, label="Joining centres"
-    )
-    if n_lost := sum(stacked.map(lambda *block: join(*block)[1], n_jobs=workers, label="Counting gaps")):
+    def join(values: Floats, span: slice) -> Floats:
+        return group_means(np.concatenate(match(values, span)[0]), np.concatenate(rows))
+
+    means = stacked.transformed(join, n_rows=len(obs), n_jobs=workers, label="Joining centres")
+    if n_lost := sum(stacked.map(lambda *block: match(*block)[1], n_jobs=workers, label="Counting gaps")):
         warn(f"{n_lost:,} features have under {min_shared} shared samples, so only {reference!r} keeps its values.")
     obs["center"] = ["+".join(str(name) for name, own in tables.items() if one in own.samples) for one in obs.index]
     joined = AnnData(means, obs=_data.savable_columns(obs), var=_data.storable(var))
