@@ -48,9 +48,34 @@ def test_the_source_is_not_written_over(mdata, tmp_path, store, error):
     assert_array_equal(getattr(mudata, f"read_{store}")(path)["methylation"].X, mdata["methylation"].X)
 
 
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda own, path: own.write_zarr(path),
+        lambda own, path: own[:5].copy().write_zarr(str(path)),
+        lambda own, path: own["rna"].write_zarr(path),
+        lambda own, path: own["rna"].write_zarr(path.parent),
+        lambda own, path: mudata.write_zarr(path, own),
+    ],
+)
+def test_no_copy_or_writer_empties_an_open_zarr_folder(mdata, tmp_path, write):
+    mdata.write_zarr(path := tmp_path / "cohort.zarr")
+    copy = co.io.read_lazy(path).copy()
+    with pytest.raises(ValueError, match="would destroy them"):
+        write(copy, path)
+    assert_array_equal(mudata.read_zarr(path)["rna"].X, mdata["rna"].X)
+
+
+def test_a_store_is_free_once_nothing_reads_it(tmp_path):
+    assay(np.ones((4, 5))).write_zarr(path := tmp_path / "x.zarr")
+    co.io.read_lazy(path).to_memory()[:2].copy().write_zarr(path)
+    assert anndata.read_zarr(path).shape == (2, 5)
+
+
 def test_a_store_that_was_replaced_is_not_read(tmp_path):
     assay(np.ones((4, 5))).write_zarr(tmp_path / "x.zarr")
     opened = co.io.read_lazy(tmp_path / "x.zarr")
+    (tmp_path / "x.zarr").rename(tmp_path / "moved.zarr")
     assay(np.eye(5)[:4]).write_zarr(tmp_path / "x.zarr")
     with pytest.raises(OSError, match="changed or removed"):
         co.tl.pca(opened)

@@ -3,9 +3,6 @@
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import partial
-from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -27,18 +24,6 @@ def combine(assays: Mapping[str, AnnData], **slots: Any) -> MuData:
     """Make a MuData of these modalities, with any `slots` that were stored with them."""
     with _quiet_mudata():
         return MuData(dict(assays), **slots)
-
-
-def protect_store(data: Data, store: Path) -> None:
-    """Keep `write_zarr` off the folder that the object reads from, which it would empty first."""
-    vars(data)["write_zarr"] = partial(_write_elsewhere, data, store)
-
-
-def _write_elsewhere(data: Any, source: Path, store: Any, *args: Any, **options: Any) -> None:
-    if isinstance(store, str | PathLike) and source.is_relative_to(Path(store).expanduser().resolve()):
-        msg = f"This object reads its values from {source}, so writing there would destroy them. Choose another name."
-        raise ValueError(msg)
-    type(data).write_zarr(data, store, *args, **options)
 
 
 @contextmanager
@@ -117,8 +102,7 @@ def _rebuild(mdata: MuData, old_rows: dict[str, np.ndarray]) -> None:
     """Index the MuData afresh and carry its own slots over. Its `update` mixes up features that share a name."""
     slots = {name: dict(getattr(mdata, name)) for name in ("obsm", "varm", "obsp", "varp")}
     assays, obs, var, uns = dict(mdata.mod), mdata.obs, mdata.var, mdata.uns
-    for name in vars(mdata).keys() - {"write_zarr"}:  # or mudata 0.3 skips an axis whose names it has seen before
-        del vars(mdata)[name]
+    vars(mdata).clear()  # or mudata 0.3 skips an axis whose names it has seen before
     with _quiet_mudata():
         mdata.__init__(assays)
     var_rows = np.empty(mdata.n_vars, np.int64)

@@ -16,6 +16,7 @@ from cisomics import _data
 from cisomics._blocks import BLOCK_CELLS, block_width
 from cisomics._messages import require_extra
 from cisomics.io._source import FilePath, damaged, data_file
+from cisomics.io._watch import Watch
 
 _MATRIX = r"/?(mod/[^/]+/)?((raw/)?X|layers/[^/]+)"
 _MOST_BLOCKS_OF_A_CHUNK = 2
@@ -39,14 +40,12 @@ def read_lazy(path: FilePath) -> MuData | AnnData:
 
     Examples
     --------
-    >>> import cisomics as co, tempfile
-    >>> folder = tempfile.TemporaryDirectory()
-    >>> co.datasets.simulate()[0].write(f"{folder.name}/cohort.h5mu")
-    >>> mdata = co.io.read_lazy(f"{folder.name}/cohort.h5mu")
+    >>> import cisomics as co
+    >>> co.datasets.simulate()[0].write("cohort.h5mu")
+    >>> mdata = co.io.read_lazy("cohort.h5mu")
     >>> co.tl.methylmix(mdata)
     >>> type(mdata["methylation"].layers["methylmix"]).__module__
     'dask.array.core'
-    >>> folder.cleanup()
     """
     require_extra("dask", "dask")
     import zarr
@@ -67,8 +66,6 @@ def read_lazy(path: FilePath) -> MuData | AnnData:
     if not isinstance(data, AnnData | MuData):
         msg = f"{path} holds neither a MuData nor an AnnData."
         raise ValueError(msg)
-    if path.is_dir():
-        _data.protect_store(data, path)
     return data
 
 
@@ -86,7 +83,7 @@ def _read_part(path: Path, read: Callable[[Any], Any], elem_name: str, elem: Any
         return read(elem)
     stored = {"csr_matrix": (1, shape[1]), "csc_matrix": (shape[0], 1)}.get(iospec.encoding_type) or elem.chunks
     values: Any = read_elem_lazy(elem, chunks=_chunks(shape, stored or (1, 1)))
-    watch = _Watch(path / elem.name.lstrip("/") if path.is_dir() else path, getattr(elem, "file", None))
+    watch = Watch(path / elem.name.lstrip("/") if path.is_dir() else path, getattr(elem, "file", None))
     return values.map_blocks(watch, meta=values._meta)
 
 
@@ -94,25 +91,3 @@ def _chunks(shape: tuple[int, int], stored: tuple[int, int]) -> tuple[int, int]:
     """Take whole stored chunks, as near as they come to a block of features with all its samples."""
     width = min(max(1, block_width(shape[0]) // stored[1]) * stored[1], shape[1])
     return min(max(1, _MOST_BLOCKS_OF_A_CHUNK * BLOCK_CELLS // (width * stored[0])) * stored[0], shape[0]), width
-
-
-class _Watch:
-    """Passes on a chunk only if its file is unchanged: Zarr would give zeros for one that is gone.
-
-    It also holds an HDF5 file open, which keeps this process from writing over it.
-    """
-
-    def __init__(self, path: Path, file: h5py.File | None) -> None:
-        self._path, self._changed, self._file = path, path.stat().st_mtime_ns, file
-
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_file": None}
-
-    def __call__(self, chunk: Any) -> Any:
-        if not self._path.exists() or self._path.stat().st_mtime_ns != self._changed:
-            msg = (
-                f"{self._path} has been changed or removed since it was opened. "
-                "Open it again with `cisomics.io.read_lazy`."
-            )
-            raise OSError(msg)
-        return chunk
