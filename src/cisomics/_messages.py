@@ -10,6 +10,7 @@ from numbers import Integral
 from types import FrameType
 
 logger = logging.getLogger("cisomics")
+_EXTRAS = {"dask": '"dask[array,distributed]"', "data": "pooch rdata", "mofa": "mofapy2"}
 
 
 def warn(message: str) -> None:
@@ -21,11 +22,12 @@ def warn(message: str) -> None:
     warnings.warn(message, stacklevel=level)
 
 
-def require_extra(package: str, extra: str) -> None:
-    """Say how to get an optional package, if it is missing."""
-    if find_spec(package) is None:
+def require_extra(extra: str, *modules: str) -> None:
+    """Say how to get an optional part, if one of the modules needed from it is missing."""
+    if absent := [name for name in modules if find_spec(name) is None]:
         msg = (
-            f'This needs {package}. Install it with `pip install {package}`, or `pip install ".[{extra}]"` in a clone.'
+            f"This needs {absent[0]}, from the `{extra}` extra. Install it with `pip install {_EXTRAS[extra]}`, "
+            f'or with `pip install ".[{extra}]"` in a clone.'
         )
         raise ImportError(msg)
 

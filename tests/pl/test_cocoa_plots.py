@@ -10,7 +10,7 @@ from matplotlib.colors import to_hex
 from numpy.testing import assert_allclose, assert_array_equal
 
 import cisomics as co
-from cisomics.pl import _style
+from cisomics.pl import _colors, _text
 
 plt.switch_backend("agg")
 NAMES = [
@@ -66,7 +66,7 @@ def test_stored_colours_stay_with_their_labels_when_one_is_unused(adata):
     adata.obs["$stage_{$"] = adata.obs["$stage_{$"].where(adata.obs["$stage_{$"] != "$II^$")
     keys = co.pl.cocoa_loci(adata, target="y", annotate="$stage_{$").get_legend().get_patches()
     assert [to_hex(key.get_facecolor()) for key in keys[-2:]] == ["#000002", "#000003"]
-    assert _style.stored_colors(pd.Series(["a", "b"], name="x"), {"x_colors": ["red"]}) == {"a": "red"}
+    assert _colors.stored_colors(pd.Series(["a", "b"], name="x"), {"x_colors": ["red"]}) == {"a": "red"}
 
 
 @pytest.mark.parametrize("name", PLOTS)
@@ -179,5 +179,5 @@ def test_shortened_names_stay_short_and_distinct(seed):
     rng = np.random.default_rng(seed)
     parts = ["".join(rng.choice(list("ab"), rng.integers(0, 40))) for _ in range(4)]
     names = list({"".join(rng.choice(parts, rng.integers(1, 5))) for _ in range(12)})
-    labels = _style.short(names, 30)
+    labels = _text.short(names, 30)
     assert (len(set(labels)), max(map(len, labels)) <= 34) == (len(names), True)

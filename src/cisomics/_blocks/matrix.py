@@ -38,8 +38,9 @@ def block_width(n_samples: int) -> int:
     return min(fitting // CACHED_FEATURES * CACHED_FEATURES or fitting, MAX_BLOCK_FEATURES)
 
 
-def _the_span(span: slice) -> slice:
-    return span
+def itself(value: Result) -> Result:
+    """Return the value. Unlike a lambda, this is pickled by name."""
+    return value
 
 
 @dataclass(frozen=True)
@@ -134,7 +135,7 @@ class Matrix:
         label: str,
         width: int | None = None,
         bounds: Ints | None = None,
-        given: Given = _the_span,
+        given: Given = itself,
     ) -> Iterator[Result]:
         """Yield `work(values, given(span))` for each block of features; `work` may overwrite `values`.
 
@@ -160,7 +161,7 @@ class Matrix:
         n_jobs: int,
         label: str,
         bounds: Ints | None = None,
-        given: Given = _the_span,
+        given: Given = itself,
         n_rows: int | None = None,
         dtype: DTypeLike | None = None,
     ) -> Any:

@@ -19,7 +19,7 @@ from dask.highlevelgraph import HighLevelGraph
 from dask.optimization import cull
 from dask.task_spec import DataNode, Task, TaskRef
 
-from cisomics._blocks.matrix import Block, Given, Matrix, block_width
+from cisomics._blocks.matrix import Block, Given, Matrix, block_width, itself
 from cisomics._blocks.threads import Result, progress_bar, spans
 from cisomics._types import Floats, Ints
 
@@ -41,7 +41,7 @@ def results(
     if is_cluster := hasattr(client, "gather"):
         # Unlike scattered data, a task's result can be made again when its worker dies.
         with dask.config.set(_DATA_IN_TASKS):
-            shared = client.submit(partial(_itself, work), pure=False)
+            shared = client.submit(partial(itself, work), pure=False)
         size, options = _STRIPES_A_THREAD * max(1, sum(client.nthreads().values())), {"sync": False}
     else:
         shared, options = work, {"num_workers": dask.config.get("num_workers", None) or n_jobs}
@@ -162,7 +162,3 @@ def _apply(
 
 def _side_by_side(dtype: np.dtype, blocks: Iterator[np.ndarray]) -> np.ndarray:
     return np.hstack(list(blocks), dtype=dtype)
-
-
-def _itself(value: Result) -> Result:
-    return value

@@ -5,17 +5,16 @@ from contextlib import contextmanager
 
 from mudata import MuData
 
-from cisomics._blocks import block_width, is_lazy
 from cisomics._messages import require_extra
 
-_SECONDS_TO_CONNECT = 10
+_SECONDS_TO_CONNECT, _CHUNK = 10, "32MiB"
 
 
 @contextmanager
 def connected(address: str | None) -> Iterator[None]:
     """Make that cluster the one that Dask arrays are computed on. Threads are Dask's default."""
     if address:
-        require_extra("distributed", "dask")
+        require_extra("dask", "dask", "distributed")
     if address in (None, "threads"):
         yield
         return
@@ -35,5 +34,5 @@ def hand_over(mdata: MuData) -> None:
     import dask.array as da
 
     for assay in mdata.mod.values():
-        if assay.X is not None and not is_lazy(assay.X):
-            assay.X = da.from_array(assay.X, chunks=(-1, block_width(assay.n_obs)), name=False)
+        if assay.X is not None and not isinstance(assay.X, da.Array):
+            assay.X = da.from_array(assay.X, chunks=(-1, _CHUNK), name=False)

@@ -4,13 +4,13 @@ from argparse import Namespace
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import anndata
 import pandas as pd
 from mudata import MuData
 
 from cisomics._cli.settings import SETTINGS_FILE
+from cisomics._staging import scratch_beside
 
 COHORT_FILE = "cohort.h5mu"
 _TABLES = (
@@ -27,11 +27,7 @@ def staging(out: Path) -> Iterator[Path]:
 
     It is made first, so that an unwritable target fails before the analysis and not after it.
     """
-    nearest = next(path for path in (out.absolute(), *out.absolute().parents) if path.exists())
-    if not nearest.is_dir():
-        msg = f"--out needs a folder, but {nearest} is a file."
-        raise NotADirectoryError(msg)
-    with TemporaryDirectory(prefix=".cisomics-", dir=nearest) as scratch:
+    with scratch_beside(out) as scratch:
         yield Path(scratch)
         out.mkdir(parents=True, exist_ok=True)
         for file in sorted(Path(scratch).iterdir()):

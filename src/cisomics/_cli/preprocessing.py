@@ -31,7 +31,7 @@ def preprocess(mdata: MuData, args: Namespace, genes: pd.DataFrame | None) -> li
             co.pp.to_beta(mdata, args.methylation_scale or "beta", n_jobs=args.jobs)
         names = mdata["methylation"].var_names
         if names.str.contains(r"_[TB][CO]\d+$").any():
-            by_default(co.pp.average_replicates, "methylation")
+            by_default(co.pp.average_replicates, "methylation", n_jobs=args.jobs)
         if "chromosome" in mdata["methylation"].var or names.str.match(r"cg\d").any():
             by_default(co.pp.filter_probes, "methylation", drop_sex_chromosomes=not args.keep_sex_chromosomes)
         by_default(co.pp.filter_missing, "methylation", max_missing=args.max_missing, n_jobs=args.jobs)

@@ -30,17 +30,9 @@ from cisomics._data.drivers import (
     fits_by_cohort,
     named_cohorts,
 )
-from cisomics._data.editing import (
-    add_modality,
-    changeable,
-    combine,
-    feature_rows,
-    label_genome,
-    record_step,
-    recorded_steps,
-    set_values,
-    subset,
-)
+from cisomics._data.edges import edge_columns, edge_table
+from cisomics._data.editing import add_modality, changeable, combine, feature_rows, label_genome, set_values, subset
+from cisomics._data.gene_ids import check_shared_genes
 from cisomics._data.iprofun import PREDICTOR_KEYS, Effects, find_iprofun
 from cisomics._data.links import GeneSets, feature_links, gene_set_table
 from cisomics._data.methylmix import (
@@ -58,6 +50,8 @@ from cisomics._data.modality import (
     Data,
     Mask,
     Modality,
+    check_cohort,
+    check_data,
     check_unique_features,
     check_unique_samples,
     editable,
@@ -77,10 +71,7 @@ from cisomics._data.results import (
     find_result,
     has_result,
     is_result,
-    read_table,
     remove_follow_ups,
-    savable_columns,
-    storable,
     store_result,
 )
 from cisomics._data.samples import (
@@ -94,25 +85,13 @@ from cisomics._data.samples import (
     samples_by_type,
     shared_samples,
 )
-from cisomics._data.summary_statistics import (
-    STATISTIC_LABELS,
-    STATISTICS,
-    edge_columns,
-    edge_table,
-    statistics_table,
-)
+from cisomics._data.steps import record_step, recorded_steps
+from cisomics._data.summary_statistics import STATISTIC_LABELS, STATISTICS, statistics_table
 from cisomics._data.survival import one_sample_a_patient, outcomes, patients_of, survival_events
+from cisomics._data.tables import read_table, savable_columns, storable
 from cisomics._data.targets import MIN_SAMPLES, embedding, loading_table, phenotype_samples, target_table
 from cisomics._data.tracks import are_differences, dm_table, feature_labels, sample_variable, state_names
-from cisomics._data.values import (
-    ABUNDANCES,
-    PREDICTORS,
-    Range,
-    check_assay,
-    check_beta_values,
-    check_shared_genes,
-    cna_placeholders,
-)
+from cisomics._data.values import ABUNDANCES, PREDICTORS, Range, check_assay, check_beta_values, cna_placeholders
 from cisomics._data.variables import Variables, cohorts, find_variables, groups_to_compare, labelled
 
 __all__ = [
@@ -151,7 +130,9 @@ __all__ = [
     "changeable",
     "check_assay",
     "check_beta_values",
+    "check_cohort",
     "check_column_is_free",
+    "check_data",
     "check_dm_values",
     "check_groups",
     "check_key",

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from cisomics._data.results import read_table
+from cisomics._data.tables import read_table
 
 
 def long_metadata(metadata: pd.DataFrame) -> pd.DataFrame:

@@ -9,7 +9,7 @@ from anndata import AnnData
 
 from cisomics._blocks import CACHED_FEATURES, Matrix, count_workers
 from cisomics._data.methylmix import Fit, find_fit, holds_fit
-from cisomics._data.modality import Data, Modality, modality
+from cisomics._data.modality import Data, Modality, check_data, modality
 from cisomics._types import Floats
 
 Cohorts: TypeAlias = Data | Mapping[str, Data]
@@ -20,12 +20,9 @@ _COLUMNS = ["gene", "direction", "feature", "prevalence", "log_fold_change"]
 
 def named_cohorts(data: Cohorts) -> dict[str | None, Data]:
     """Return the objects of a mapping by their names, or one object as the cohort `None`."""
-    if isinstance(data, Data):
-        return {None: data}
-    if not isinstance(data, Mapping) or not data or not all(isinstance(own, Data) for own in data.values()):
-        msg = f"Expected a MuData, an AnnData, or a mapping from cohorts' names to those, not {type(data).__name__}."
-        raise TypeError(msg)
-    return {str(name): own for name, own in data.items()}
+    if not isinstance(data, Mapping) or not data:
+        return {None: check_data(data)}
+    return {str(name): check_data(own) for name, own in data.items()}
 
 
 def stands_for_dm_values(data: Data, key: str) -> bool:

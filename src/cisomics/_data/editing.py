@@ -12,12 +12,9 @@ from mudata import MuData
 from scipy import sparse
 
 from cisomics._data.modality import Data, Modality, editable, modality
-from cisomics._data.results import read_table, savable_columns, storable
+from cisomics._data.tables import savable_columns
 from cisomics._genome import has_coordinates
-from cisomics._messages import logger
 from cisomics._types import Bools
-
-_STEPS = "cisomics_steps"
 
 
 def combine(assays: Mapping[str, AnnData], **slots: Any) -> MuData:
@@ -134,15 +131,3 @@ def label_genome(data: Data, build: str, *, is_stated: bool) -> None:
     placed = [own for own in getattr(data, "mod", {}).values() if has_coordinates(own.var.columns)]
     if is_stated or all("genome" in own.uns for own in placed):
         data.uns["genome"] = build
-
-
-def recorded_steps(adata: AnnData) -> pd.DataFrame:
-    """List what was done to a modality."""
-    return read_table(adata.uns[_STEPS]) if _STEPS in adata.uns else pd.DataFrame(columns=["step", "summary"])
-
-
-def record_step(adata: AnnData, step: str, summary: str) -> None:
-    """Add to the list of what was done to a modality."""
-    steps = [*recorded_steps(adata).itertuples(index=False), (step, summary)]
-    adata.uns[_STEPS] = storable(pd.DataFrame(steps, columns=["step", "summary"]))
-    logger.info("%s: %s.", step, summary)

@@ -11,7 +11,8 @@ import pandas as pd
 from cisomics._data.choosing import check_named
 from cisomics._data.methylmix import modality_or_dm_values
 from cisomics._data.modality import Data, Modality
-from cisomics._data.results import find_result, read_table, store_result
+from cisomics._data.results import find_result, store_result
+from cisomics._data.tables import read_table
 from cisomics._data.values import cna_placeholders
 
 PREDICTOR_KEYS = ["gene", "predictor", "feature"]
@@ -147,19 +148,15 @@ class Effects:
         for name, mod in mods.items():
             names, is_own = mod.adata.var_names, (measurements["modality"] == name).to_numpy()
             first = pd.Series(np.arange(len(names)), names)[~names.duplicated()]
-            columns = first.reindex(measurements["feature"]).where(is_own).fillna(-1).to_numpy(np.int64)
+            columns = first.reindex(measurements["feature"][is_own]).fillna(-1).to_numpy(np.int64)
             rows = samples.isin(mod.samples)
-            matrix = mod.matrix(samples[rows], self.layer(name)).select(columns=columns[columns >= 0])
-            own = matrix.read()
+            own = mod.matrix(samples[rows], self.layer(name)).padded(columns).read()
             if name == "cna" and self.params.get("drop_cna_placeholders"):
                 own[cna_placeholders(own)] = np.nan
-            values[np.ix_(rows, columns >= 0)] = own
+            values[np.ix_(rows, is_own)] = own
         return pd.DataFrame(np.where(np.isinf(values), np.nan, values), samples)
 
 
 def find_iprofun(data: Data, key: str) -> Effects:
     """Find the result of `tl.iprofun` or `tl.iprofun_from_stats`."""
-    if not isinstance(data, Data):
-        msg = f"Expected the MuData or AnnData that holds iProFun's result, not {type(data).__name__}."
-        raise TypeError(msg)
     return Effects(data, find_result(data, "iprofun", key, None)[1], key)

@@ -12,8 +12,9 @@ from mudata import MuData
 
 from cisomics._blocks import Matrix
 from cisomics._data.choosing import check_named
-from cisomics._data.modality import Data, Modality, holding_modality, modality
-from cisomics._data.results import find_result, has_result, is_result, read_table, storable, store_result
+from cisomics._data.modality import Data, Modality, check_data, holding_modality, modality
+from cisomics._data.results import find_result, has_result, is_result, store_result
+from cisomics._data.tables import read_table, storable
 from cisomics._messages import examples, logger, suggest
 from cisomics._types import Floats, Ints
 
@@ -237,7 +238,9 @@ def holds_fit(data: Data) -> bool:
 
 def find_fit(data: Data, key: str, mod: str | None, cohort: str | None = None) -> Fit:
     """Find a fit or a prediction. Where nothing was fitted, the default key means the prediction."""
-    holders = list(getattr(data, "mod", {"": data}).values()) if mod is None else [modality(data, mod).adata]
+    holders = (
+        list(getattr(data, "mod", {"": check_data(data)}).values()) if mod is None else [modality(data, mod).adata]
+    )
     tool = "methylmix"
     if not any(is_result(holder.uns.get(key), tool) for holder in holders):
         for name in (key, PREDICTION) if key == tool else (key,):

@@ -140,6 +140,28 @@ class Modality:
         return [self.adata] if self.parent is None else [self.adata, self.parent]
 
 
+def check_data(data: Any) -> Data:
+    """Return an AnnData or a MuData, and refuse anything else."""
+    if isinstance(data, AnnData | MuData):
+        return data
+    if data is None:
+        advice = "Functions of `pp` and `tl` work in place and return None, so do not assign their result."
+    elif isinstance(data, tuple):
+        advice = "A loader that also gives region sets is called as `mdata, sets = ...`."
+    else:
+        advice = "`cisomics.io.cohort` makes one from files, and `mudata.read_h5mu` opens a saved one."
+    msg = f"Expected an AnnData or MuData, not {type(data).__name__}. {advice}"
+    raise TypeError(msg)
+
+
+def check_cohort(data: Any, subject: str) -> MuData:
+    """Return a MuData, for a `subject` that compares modalities."""
+    if not isinstance(check_data(data), MuData):
+        msg = f"{subject} compares modalities, so it needs a MuData, not an AnnData. Pass the whole cohort."
+        raise TypeError(msg)
+    return data
+
+
 def modality(data: Data, mod: str) -> Modality:
     """Pick a modality of a MuData; an AnnData is its own."""
     if isinstance(data, MuData):
@@ -148,7 +170,7 @@ def modality(data: Data, mod: str) -> Modality:
             raise KeyError(msg)
         found = Modality(mod, data.mod[mod], data)
     else:
-        found = Modality(mod, data, None)
+        found = Modality(mod, check_data(data), None)
     check_unique_samples(found.samples, str(found))
     return found
 
@@ -178,9 +200,7 @@ def check_unique_features(names: pd.Index, mod: Modality) -> None:
 
 def editable(data: Data, *, copy: bool) -> Data:
     """Return the object that a tool may write to."""
-    if not isinstance(data, AnnData | MuData):
-        msg = f"Expected an AnnData or MuData, not {type(data).__name__}. `cisomics.io.cohort` makes one from files."
-        raise TypeError(msg)
+    check_data(data)
     if copy and data.isbacked:
         msg = "A backed object cannot be copied. Leave out `copy=True`: results go to memory and the file is unchanged."
         raise ValueError(msg)

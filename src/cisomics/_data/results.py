@@ -1,4 +1,4 @@
-"""Results in `.uns`, in a form that survives `.h5mu` and Zarr on every supported anndata."""
+"""Where results are kept in `.uns`, and how they are found again."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from mudata import MuData
 
-from cisomics._data.modality import Data, modality
+from cisomics._data.modality import Data, Modality, check_data, modality
+from cisomics._data.tables import storable
 from cisomics._messages import examples, logger, warn
 from cisomics._version import __version__
 
@@ -17,7 +18,6 @@ _FOLLOW_UPS = {
     "cocoa": ("cocoa_profile", "cocoa_regions"),
     "iprofun": tuple(f"iprofun_{name}" for name in ("arms", "hotspots", "hubs", "power", "sensitivity", "subtypes")),
 }
-_NUMBERS_AS_OBJECTS = ("integer", "floating", "mixed-integer-float")
 
 
 def check_key(data: Data, key: str) -> None:
@@ -28,10 +28,11 @@ def check_key(data: Data, key: str) -> None:
         raise ValueError(msg)
 
 
-def check_key_is_free(holder: Data, key: str, tool: str) -> None:
+def check_key_is_free(holder: Data | Modality, key: str, tool: str) -> None:
     """Refuse a key that cannot be saved, or under which another tool's result is kept."""
-    check_key(holder, key)
-    entry = holder.uns.get(key)
+    holders = holder.holders() if isinstance(holder, Modality) else [holder]
+    check_key(holders[-1], key)
+    entry = holders[0].uns.get(key)
     if isinstance(entry, Mapping) and (other := entry.get("params", {}).get("tool", tool)) != tool:
         msg = f"`key_added={key!r}` would overwrite the result of `cisomics.tl.{other}`. Choose another key."
         raise ValueError(msg)
@@ -58,58 +59,9 @@ def remove_follow_ups(holder: Data, key: str, tool: str) -> None:
             del holder.uns[name]
 
 
-def storable(value: Any) -> Any:
-    """Convert to what both file formats keep: text in tables becomes categorical, and sequences arrays."""
-    if isinstance(value, pd.DataFrame):
-        columns = {name: _categorical(c) if _is_text(c.dtype) else c.array for name, c in value.items()}
-        frame = pd.DataFrame(columns, index=value.index, columns=value.columns)
-        # anndata writes the names of rows; making them here keeps the table the same after reading.
-        return frame.set_axis(frame.index.astype(str)) if isinstance(frame.index, pd.RangeIndex) else frame
-    if isinstance(value, Mapping):
-        return {name: storable(entry) for name, entry in value.items()}
-    if isinstance(value, list | tuple | pd.Index):
-        return np.array([str(entry) for entry in value], dtype=object)
-    return value.item() if isinstance(value, np.generic) else value
-
-
-def savable_columns(table: pd.DataFrame) -> pd.DataFrame:
-    """Give a user's table of samples names and types that can be saved."""
-    # HDF5 and Zarr read "/" as a folder.
-    table = table.rename(columns=lambda name: str(name).replace("/", "_"))
-    if table.columns.has_duplicates:
-        msg = f"Columns {examples(table.columns[table.columns.duplicated()])} of the samples table are repeated."
-        raise ValueError(msg)
-    for name, column in table.items():
-        if column.dtype == object and pd.api.types.infer_dtype(column) == "boolean":
-            table[name] = column.astype("boolean")
-        elif column.dtype.kind in "mM":
-            table[name] = column.astype(str).where(column.notna())
-        elif column.dtype.kind != "i" and (
-            isinstance(column.dtype, pd.Float64Dtype) or pd.api.types.infer_dtype(column) in _NUMBERS_AS_OBJECTS
-        ):
-            table[name] = column.to_numpy(float, na_value=float("nan"))
-    return storable(table)
-
-
-def _is_text(dtype: Any) -> bool:
-    return pd.api.types.is_object_dtype(dtype) or isinstance(dtype, pd.StringDtype)
-
-
-def _categorical(column: pd.Series) -> pd.Categorical:
-    codes, labels = pd.factorize(column, sort=True)
-    return pd.Categorical.from_codes(codes, categories=pd.Index(labels).astype(str))
-
-
-def read_table(stored: pd.DataFrame) -> pd.DataFrame:
-    """Return a copy of a stored table, with plain text columns."""
-    table = stored.reset_index(drop=True)
-    text = [name for name, dtype in table.dtypes.items() if isinstance(dtype, pd.CategoricalDtype)]
-    return table.assign(**{str(name): table[name].to_numpy(dtype=object, na_value=np.nan) for name in text})
-
-
 def find_result(data: Data, tool: str, key: str, mod: str | None) -> tuple[Data, Mapping[str, Any]]:
     """Return a tool's result and the object that holds it. Warn if samples it was fitted on are gone."""
-    holders: dict[str, Any] = {"": data}
+    holders: dict[str, Any] = {"": check_data(data)}
     # Survival and association are stored on the MuData itself, whichever modality they read.
     is_own = is_result(data.uns.get(key), tool) and mod in (None, data.uns[key]["params"].get("mod"))
     if isinstance(data, MuData) and not is_own:
@@ -137,7 +89,9 @@ def is_result(entry: Any, tool: str) -> bool:
 
 def has_result(data: Data, tool: str, key: str) -> bool:
     """Say whether the object, or any of its modalities, has this tool's result."""
-    return any(is_result(holder.uns.get(key), tool) for holder in (data, *getattr(data, "mod", {}).values()))
+    return any(
+        is_result(holder.uns.get(key), tool) for holder in (check_data(data), *getattr(data, "mod", {}).values())
+    )
 
 
 def _warn_if_samples_are_gone(tool: str, used: np.ndarray | Mapping[str, np.ndarray], present: pd.Index) -> None:

@@ -1,11 +1,10 @@
-"""Tables of regression statistics, and of edges between genes, as users bring them."""
-
-from collections.abc import Iterable
+"""Tables of regression statistics, as users bring them."""
 
 import numpy as np
 import pandas as pd
 
 from cisomics._data.covariates import check_spelling
+from cisomics._data.user_tables import check_is_table, stripped_labels
 from cisomics._data.values import ABUNDANCES, PREDICTORS
 from cisomics._messages import examples
 from cisomics._names import named_like
@@ -26,66 +25,18 @@ STATISTICS = {
     "unscaled_variance": r"unscaledvariance|v",
     "n_sites": r"nsites|k",
 }
-# The first kind that two columns match names the ends of the edges.
-EDGE_ENDS = (
-    r"(preferredname|officialsymbolinteractor|(gene)?symbol)[12ab]|(source|target)genesymbol",
-    r"(node|gene|protein|interactor|idinteractor)(name)?[12ab]",
-    r"source|target|from|to",
-)
-EDGE_SCORE = r"(combined|confidence)?score|weight|confidence"
-
-
-def edge_columns(names: Iterable[object]) -> list[int] | None:
-    """Return the places of the two columns that name an edge's genes, and of any score."""
-    names = list(names)
-    ends = next((found for pattern in EDGE_ENDS if len(found := named_like(names, pattern)) == 2), None)
-    return None if ends is None else ends + named_like(names, EDGE_SCORE)[-1:]
-
-
-def _check_is_table(table: object, argument: str, reader: str) -> None:
-    if not isinstance(table, pd.DataFrame):
-        msg = (
-            f"`{argument}` must be a DataFrame, not {type(table).__name__}. "
-            f"`cisomics.io.{reader}` reads one from a file."
-        )
-        raise TypeError(msg)
-
-
-def _labels(column: pd.Series) -> pd.Series:
-    codes, labels = pd.factorize(column)
-    return pd.Series(np.array([*(str(label).strip() or None for label in labels), None], object)[codes], dtype=object)
-
-
-def edge_table(edges: pd.DataFrame, min_score: float | None) -> pd.DataFrame:
-    """Return each edge's `gene` and `partner`, once each way, without loops."""
-    _check_is_table(edges, "edges", "read_network")
-    columns = edge_columns(edges.columns) or [0, 1, *named_like(edges.columns, EDGE_SCORE)[-1:]]
-    if edges.shape[1] < 2:
-        msg = f"`edges` needs two columns of genes, and has {examples(edges.columns)}."
-        raise ValueError(msg)
-    if min_score is not None:
-        if len(columns) < 3 or not pd.api.types.is_numeric_dtype(scores := edges.iloc[:, columns[2]]):
-            msg = f"`min_score` needs a column of numbers named `score`, and `edges` has {examples(edges.columns, 6)}."
-            raise ValueError(msg)
-        if not (scores >= min_score).any() or 0 < min_score < 1 < scores.min():
-            msg = f"The edges' scores run from {scores.min():g} to {scores.max():g}. Give `min_score` on that scale."
-            raise ValueError(msg)
-        edges = edges[scores >= min_score]
-    first, second = (_labels(edges.iloc[:, place]) for place in columns[:2])
-    pairs = pd.DataFrame({"gene": np.r_[first, second], "partner": np.r_[second, first]}, dtype=object).dropna()
-    return pairs[pairs["gene"] != pairs["partner"]].drop_duplicates(ignore_index=True)
 
 
 def statistics_table(given: pd.DataFrame, argument: str) -> pd.DataFrame:
     """Name the columns, and fill in those that follow from others. `beta` is NaN where there is no fit."""
-    _check_is_table(given, argument, "read_statistics")
+    check_is_table(given, argument, "read_statistics")
     columns = {}
     for name, pattern in (STATISTIC_LABELS | STATISTICS).items():
         if len(found := named_like(given.columns, name.replace("_", "")) or named_like(given.columns, pattern)) > 1:
             msg = f"Columns {examples(given.columns[found])} of `{argument}` could each be `{name}`. Keep one."
             raise ValueError(msg)
         if found:
-            columns[name] = (_numbers if name in STATISTICS else _labels)(given.iloc[:, found[0]])
+            columns[name] = (_numbers if name in STATISTICS else stripped_labels)(given.iloc[:, found[0]])
     table = pd.DataFrame(columns)
     absent = [name for name in ("gene", "predictor", "outcome", "beta", "df") if name not in table]
     absent += ["se"] * ("se" not in table and not {"residual_variance", "unscaled_variance"} <= set(table))

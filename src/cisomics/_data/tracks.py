@@ -3,12 +3,11 @@
 import numpy as np
 import pandas as pd
 from anndata import AnnData
-from mudata import MuData
 
 from cisomics._data.covariates import numbers_or_levels
 from cisomics._data.drivers import check_dm_values, stands_for_dm_values
 from cisomics._data.methylmix import find_fit, modality_or_dm_values, names_dm_values
-from cisomics._data.modality import Data, modality
+from cisomics._data.modality import Data, check_data, modality
 from cisomics._genome import gene_links
 from cisomics._messages import suggest
 
@@ -53,7 +52,7 @@ def state_names(dm_values: np.ndarray, *, has_reference: bool) -> list[str]:
 
 def sample_variable(data: Data, name: str, dm: AnnData | None = None) -> pd.Series:
     """Return a sample column, a `modality:feature`, or a driver's states, on the samples of any `dm`."""
-    assays = dict(data.mod) if isinstance(data, MuData) else {}
+    assays = dict(getattr(check_data(data), "mod", {}))
     holder = next((own for own in (dm, data, *assays.values()) if own is not None and name in own.obs), None)
     if holder is not None:
         column = numbers_or_levels(holder.obs[name])

@@ -1,23 +1,20 @@
-"""The scale that a modality's values are on, and checks that several tools make of their input."""
+"""The scale that a modality's values are on, and whether the methods take it."""
 
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 
 from cisomics._blocks import Matrix, count_workers
 from cisomics._data.modality import Modality
-from cisomics._genome import ENSEMBL_GENE, PROBE_ID, Intervals, check_positions_fit, has_coordinates
-from cisomics._messages import examples, warn
+from cisomics._genome import Intervals, check_positions_fit, has_coordinates
+from cisomics._messages import warn
 from cisomics._types import Bools, Floats
 
 PREDICTORS, ABUNDANCES = ("cna", "methylation", "mutation"), ("rna", "protein", "phospho")
 _MOST_ON_A_LOG_SCALE = 100
-_ID_KINDS = {"Ensembl IDs": ENSEMBL_GENE, "Entrez IDs": r"\d+$", "probe IDs": PROBE_ID + "$"}
 # A thousandth of the normal copy number is no measurement. The second bound spares tables in other units.
 _LOWEST_LOG_RATIO, _TIMES_LARGE_CHANGE = -10, 20
-_NEAR_ZERO = 0.05
 _ADVICE = {
     "centered": 'They look like beta values shifted by 0.5: add 0.5, with `cisomics.pp.to_beta(data, "centered")`.',
     "percent": 'They look like percentages: convert them with `cisomics.pp.to_beta(data, "percent")`.',
@@ -103,24 +100,3 @@ def check_assay(mod: Modality) -> None:
     if mod.genome() and has_coordinates(mod.var.columns):
         loci = Intervals.from_table(mod.var, source=f"The `.var` of {mod}", allow_unplaced=True)
         check_positions_fit([loci], mod.genome(), str(mod).capitalize())
-
-
-def check_shared_genes(mod: Modality | str, own: pd.Series, others: str, theirs: pd.Series) -> None:
-    """Refuse two lists of genes with nothing in common, or next to nothing where the kind of identifier differs."""
-    ours, other = (pd.Series(genes.dropna().unique(), dtype=object) for genes in (own, theirs))
-    shared = ours.isin(other).sum()
-    if shared > _NEAR_ZERO * min(len(ours), len(other)) or (shared and _id_kind(ours) == _id_kind(other)):
-        return
-    msg = (
-        f"There are {'almost ' if shared else ''}no shared genes between {mod} ({_id_kind(ours)}: {examples(ours)}) "
-        f"and {others} ({_id_kind(other)}: {examples(other)}). Give both one kind of identifier in `.var['gene']`: "
-        "`cisomics.pp.annotate` takes symbols from a manifest or a GTF."
-    )
-    raise ValueError(msg)
-
-
-def _id_kind(genes: pd.Series) -> str:
-    some = genes[:: max(1, len(genes) // 1000)].astype(str)
-    return next(
-        (kind for kind, pattern in _ID_KINDS.items() if len(some) and some.str.match(pattern).mean() > 0.5), "symbols"
-    )

@@ -2,11 +2,10 @@
 
 import os
 import warnings
-from importlib import import_module
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
+from cisomics._messages import require_extra
 from cisomics.datasets._sources import SOURCES
 
 HOST = "https://raw.githubusercontent.com"
@@ -22,7 +21,10 @@ def fetch(name: str) -> Path:
         return path
     folder, file = name.rsplit("/", 1)
     source = next(source for source in SOURCES if source.folder == folder and file in source.checksums)
-    pooch, url = _extra("pooch"), f"{HOST}/{source.upstream}/{file}"
+    require_extra("data", "pooch", "rdata")
+    import pooch
+
+    url = f"{HOST}/{source.upstream}/{file}"
     cache = Path(os.environ.get("CISOMICS_CACHE") or pooch.os_cache("cisomics")).expanduser()
     downloader = pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS)
     try:
@@ -36,7 +38,9 @@ def fetch(name: str) -> Path:
 
 def read_r_file(path: Path) -> dict[str, Any]:
     """Read the objects of an R data file."""
-    rdata = _extra("rdata")
+    require_extra("data", "rdata")
+    import rdata
+
     with warnings.catch_warnings():
         # It warns of each R class that it returns as plain data, and of text without a declared encoding.
         warnings.filterwarnings("ignore", module="rdata")
@@ -48,11 +52,3 @@ def read_r_object(name: str) -> Any:
     """Fetch and read an R data file that holds one object."""
     (only,) = read_r_file(fetch(name)).values()
     return only
-
-
-def _extra(module: str) -> ModuleType:
-    try:
-        return import_module(module)
-    except ImportError:
-        msg = f"Loading real data needs {module}. Install the `data` extra, or run: pip install pooch rdata"
-        raise ImportError(msg) from None

@@ -22,7 +22,7 @@ def sample_matching(mdata: MuData) -> pd.DataFrame:
     A row for each `modality` and name as `given`: the cohort's `sample`; `how` the two were matched (`same name`,
     `spelling`, `barcode`, `patient` or `alias`); and its `fate` (`kept` or, for replicates, `dropped` or `averaged`).
     """
-    if _data.MATCHING not in mdata.uns:
+    if _data.MATCHING not in _data.check_data(mdata).uns:
         msg = "This object has no record of how its samples were matched. `cisomics.io.cohort` makes one."
         raise KeyError(msg)
     return _data.read_table(mdata.uns[_data.MATCHING])
@@ -40,9 +40,7 @@ def sample_overlap(mdata: MuData) -> pd.DataFrame:
     -------
     A row a sample: True or False for each modality, and its `sample_type`, missing where unknown.
     """
-    if not isinstance(mdata, MuData):
-        msg = f"Expected a MuData, not {type(mdata).__name__}. `cisomics.io.cohort` makes one from files."
-        raise TypeError(msg)
+    _data.check_cohort(mdata, "The overlap of samples")
     types = pd.concat([_data.sample_types(_data.modality(mdata, name)) for name in mdata.mod])
     samples = types.index.unique()
     table = pd.DataFrame({name: samples.isin(own.obs_names) for name, own in mdata.mod.items()}, index=samples)
@@ -61,7 +59,7 @@ def preprocessing(data: _data.Data) -> pd.DataFrame:
     -------
     A row a call, in order within each `modality`: the `step`, and a `summary` with its counts.
     """
-    assays = data.mod if isinstance(data, MuData) else {"": data}
+    assays = data.mod if isinstance(data, MuData) else {"": _data.check_data(data)}
     steps = [_data.recorded_steps(own).assign(modality=name) for name, own in assays.items()]
     return pd.concat(steps, ignore_index=True)[["modality", "step", "summary"]]
 
@@ -78,7 +76,7 @@ def variance_explained(mdata: MuData) -> pd.DataFrame:
     -------
     Factors x modalities. Where muon fitted several groups of samples, their mean.
     """
-    if "mofa" not in mdata.uns:
+    if "mofa" not in _data.check_data(mdata).uns:
         msg = "There is no MOFA result. Run `cisomics.tl.mofa` first."
         raise KeyError(msg)
     variance = mdata.uns["mofa"].get("variance", {})

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 from uuid import uuid4
 
@@ -13,6 +12,7 @@ from numpy.typing import DTypeLike
 
 from cisomics._blocks import Matrix, block_width
 from cisomics._messages import require_extra
+from cisomics._staging import scratch_beside
 from cisomics.io._lazy import read_lazy
 from cisomics.io._matrix import read_tables
 from cisomics.io._source import Dialect, FilePath, as_paths
@@ -53,9 +53,8 @@ def convert_matrix(
     if (store := Path(store).expanduser()).exists() or store.suffix != ".zarr":
         msg = f"{store} {'exists already' if store.exists() else 'does not end in .zarr'}. Name a new Zarr folder."
         raise FileExistsError(msg) if store.exists() else ValueError(msg)
-    nearest = next(folder for folder in store.absolute().parents if folder.exists())
     # The scratch files are on this machine, which a cluster need not reach.
-    with TemporaryDirectory(prefix=".cisomics-", dir=nearest) as scratch, dask.config.set(scheduler="synchronous"):
+    with scratch_beside(store) as scratch, dask.config.set(scheduler="synchronous"):
         options = Dialect(encoding, sep, decimal, sheet), annotations, base, data_type, np.dtype(dtype)
         adata = read_tables(as_paths(path), *options, set_aside=lambda slab: _on_disk(slab, Path(scratch)))
         _write(adata, Path(scratch) / store.name)

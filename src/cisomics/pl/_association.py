@@ -6,7 +6,7 @@ import pandas as pd
 
 from cisomics import _data, get
 from cisomics._messages import check_count
-from cisomics.pl import _style
+from cisomics.pl import _style, _text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -41,9 +41,9 @@ def association(
     shown = table[table["row"].isin(rows)].groupby(["row", "phenotype"])[["effect", "padj"]].first()
     columns = table["phenotype"].unique()
     effects, padj = (shown[name].unstack().loc[rows, columns].to_numpy() for name in shown)  # noqa: PD010
-    ax = _style.grid_axes(ax, _style.short(rows), _style.short(columns, 24), 0.7)
-    texts = pd.DataFrame(padj).map(lambda own: _style.pvalue_text(own).lstrip("p= ") if own < _style.ALPHA else "")
+    ax = _style.grid_axes(ax, _text.short(rows), _text.short(columns, 24), 0.7)
+    texts = pd.DataFrame(padj).map(lambda own: _text.pvalue_text(own).lstrip("p= ") if own < _style.ALPHA else "")
     mesh = _style.cells(ax, effects, texts.to_numpy(), "RdBu_r", Normalize(-1, 1))
     _style.colorbar(ax, mesh, "Effect", shrink=min(1, 8 / len(rows)), ticks=[-1, 0, 1])
-    _style.label(ax, f"{_style.heading(table['feature'].iloc[0], 28)}\n" * is_single + "Adjusted p, if under 0.05")
+    _style.label(ax, f"{_text.heading(table['feature'].iloc[0], 28)}\n" * is_single + "Adjusted p, if under 0.05")
     return ax

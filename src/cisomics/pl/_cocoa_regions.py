@@ -10,7 +10,7 @@ import pandas as pd
 from cisomics import _data, get
 from cisomics._messages import check_column, check_count
 from cisomics._types import Seed
-from cisomics.pl import _heatmap, _style
+from cisomics.pl import _colors, _heatmap, _style, _text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -56,20 +56,20 @@ def cocoa_profile(
     shown = _data.as_names(targets) or list(table["target"].unique())
     table = table[table["region_set"].isin(names)]
     counts = table.groupby("region_set")["n_regions"].max()
-    labels = [f"{text} (n = {counts[own]:,})" for own, text in zip(names, _style.short(names), strict=True)]
-    panels = _panels(ax, shown, _style.room_for(labels), len(names))
-    dashes = [dash for dash in ("-", "--", ":", "-.") for _ in _style.PALETTE]
+    labels = [f"{text} (n = {counts[own]:,})" for own, text in zip(names, _text.short(names), strict=True)]
+    panels = _panels(ax, shown, _text.room_for(labels), len(names))
+    dashes = [dash for dash in ("-", "--", ":", "-.") for _ in _colors.PALETTE]
     for place, (target, own) in enumerate(panels.items()):
         lines = []
-        for name, text, color, dash in zip(names, labels, cycle(_style.PALETTE), cycle(dashes)):
+        for name, text, color, dash in zip(names, labels, cycle(_colors.PALETTE), cycle(dashes)):
             rows = table[(table["target"] == target) & (table["region_set"] == name)]
             heights = rows["score"] - baseline * rows["baseline"]
             lines += own.plot(rows["position"] / 1000, heights, dash, color=color, marker=".", ms=4, label=text)
         edge = max(1, table["position"].max()) / 1000
         own.set_xlim(-1.08 * edge, 1.08 * edge)
-        own.axhline(0 if baseline else rows["baseline"].iloc[0], color=_style.GREY, lw=0.8, zorder=0)
+        own.axhline(0 if baseline else rows["baseline"].iloc[0], color=_colors.GREY, lw=0.8, zorder=0)
         y = "Score above the genome's" if baseline else "COCOA score"
-        _style.label(own, _style.name(target, 28), "From the centre (kb)", "" if place % _PANELS_A_ROW else y)
+        _style.label(own, _text.name(target, 28), "From the centre (kb)", "" if place % _PANELS_A_ROW else y)
         if place == min(len(panels), _PANELS_A_ROW) - 1:
             _style.legend(own, lines)
     return panels
@@ -115,15 +115,15 @@ def cocoa_regions(
     n_covered = len(quantiles)
     if n_covered > max_regions:
         quantiles = quantiles.iloc[np.random.default_rng(rng).choice(n_covered, max_regions, replace=False)]
-    columns = _style.short(quantiles.columns, 24)
+    columns = _text.short(quantiles.columns, 24)
     each = float(np.clip(3.2 / len(columns), 0.5, 3.2))
-    ax = _style.axes(ax, 1.7 + each * len(columns), 4.4 + _style.room_for_slant(columns, each))
+    ax = _style.axes(ax, 1.7 + each * len(columns), 4.4 + _text.room_for_slant(columns, each))
     image = _heatmap.image(ax, quantiles.to_numpy()[_clustered(quantiles.to_numpy())], 0, 1)
     _style.column_ticks(ax, columns, each)
     ax.vlines(np.arange(1, len(columns)) - 0.5, 0, 1, "white", transform=ax.get_xaxis_transform())
     _style.colorbar(ax, image, "Quantile among all loci", shrink=0.5)
     drawn = f"{len(quantiles):,} of {n_covered:,}" if len(quantiles) < n_covered else f"{n_covered:,}"
-    _style.label(ax, _style.heading(table["region_set"].iloc[0]), y=f"{drawn} regions")
+    _style.label(ax, _text.heading(table["region_set"].iloc[0]), y=f"{drawn} regions")
     return ax
 
 
@@ -182,13 +182,13 @@ def cocoa_loci(
     keys, palette = [], _heatmap.track_palette()
     for place, (name, column) in enumerate(tracks.items(), start=1):
         strip = ax.inset_axes((-place * 1.25 * _STRIP, 0, _STRIP, 1))
-        known = _style.stored_colors((holder := _style.holder_of(data, name)).obs.get(name), holder.uns)
+        known = _colors.stored_colors((holder := _colors.holder_of(data, name)).obs.get(name), holder.uns)
         keys += _heatmap.patches(name, _heatmap.track(strip, column, palette, known))
-        strip.set_xticks([0], [_style.name(name, 20)], rotation=90, size="small", parse_math=False)
+        strip.set_xticks([0], [_text.name(name, 20)], rotation=90, size="small", parse_math=False)
     strip.set_ylabel(f"{loci.n_obs:,} samples")
     _style.legend(ax, keys, loc="upper left", bbox_to_anchor=(0, -0.08), ncols=min(3, len(tracks) + 1), borderaxespad=0)
     _style.label(
-        ax, _style.heading(loci.uns["region_set"], 50), f"{loci.n_vars:,} loci, {'clustered' if cluster else 'by FCS'}"
+        ax, _text.heading(loci.uns["region_set"], 50), f"{loci.n_vars:,} loci, {'clustered' if cluster else 'by FCS'}"
     )
     return ax
 

@@ -8,7 +8,7 @@ from anndata import AnnData
 
 from cisomics import _data, get
 from cisomics._messages import check_count, suggest
-from cisomics.pl import _style
+from cisomics.pl import _colors, _style, _text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -60,9 +60,9 @@ def cocoa_embedding(
     size, is_known = _point_size(int(is_placed.sum())), is_placed & signal.notna()
     points = ax.scatter(x[is_known], y[is_known], size, signal[is_known], vmin=low, vmax=high, cmap="viridis", lw=0)
     if (is_unknown := is_placed & ~is_known).any():
-        ax.scatter(x[is_unknown], y[is_unknown], size, _style.NO_VALUE, lw=0, zorder=0)
+        ax.scatter(x[is_unknown], y[is_unknown], size, _colors.NO_VALUE, lw=0, zorder=0)
     _style.colorbar(ax, points, "Mean signal", shrink=0.6, extend="both")
-    _style.label(ax, _style.heading(region_set), str(x.name), str(y.name))
+    _style.label(ax, _text.heading(region_set), str(x.name), str(y.name))
     return ax
 
 
@@ -101,16 +101,16 @@ def cocoa_signal(
     signal, size = signal[column.index], _point_size(len(column))
     if not isinstance(column.dtype, pd.CategoricalDtype) and column.nunique() > _MOST_NUMBERED_GROUPS:
         ax = _style.axes(ax, 5, 3.8)
-        ax.scatter(column, signal, size, _style.BLUE, alpha=0.7, lw=0)
+        ax.scatter(column, signal, size, _colors.BLUE, alpha=0.7, lw=0)
     else:
         column = _data.as_groups(column)
         levels = column.cat.categories
         groups = [signal[column == level].to_numpy() for level in levels]
-        texts = _style.short((f"{level:g}" if isinstance(level, float) else level for level in levels), 24)
+        texts = _text.short((f"{level:g}" if isinstance(level, float) else level for level in levels), 24)
         each = float(np.clip(3.6 / len(levels), 0.4, 1.8))
-        slanted = _style.room_for([*texts, "n = 100"]) > each
-        ax = _style.axes(ax, 1.2 + each * len(levels), 3.8 + 0.7 * slanted * _style.room_for(texts))
-        colors, jitter = _style.level_colors(list(levels), given, samples.adata.uns), np.random.default_rng(0)
+        slanted = _text.room_for([*texts, "n = 100"]) > each
+        ax = _style.axes(ax, 1.2 + each * len(levels), 3.8 + 0.7 * slanted * _text.room_for(texts))
+        colors, jitter = _colors.level_colors(list(levels), given, samples.adata.uns), np.random.default_rng(0)
         for place, (values, color) in enumerate(zip(groups, colors, strict=True)):
             ax.scatter(place + jitter.uniform(-0.22, 0.22, len(values)), values, size, color, alpha=0.6, lw=0)
         ax.boxplot(
@@ -123,7 +123,7 @@ def cocoa_signal(
         )
         counted = "{} ({:,})" if slanted else "{}\nn = {:,}"
         _style.column_ticks(ax, [counted.format(text, len(own)) for text, own in zip(texts, groups, strict=True)], each)
-    _style.label(ax, _style.heading(region_set), _style.name(groupby), "Mean signal")
+    _style.label(ax, _text.heading(region_set), _text.name(groupby), "Mean signal")
     return ax
 
 

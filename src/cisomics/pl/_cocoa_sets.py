@@ -10,7 +10,7 @@ import pandas as pd
 from cisomics import _data, get
 from cisomics._genome import matches
 from cisomics._messages import check_choice, check_count, warn
-from cisomics.pl import _style
+from cisomics.pl import _colors, _style, _text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -64,15 +64,15 @@ def cocoa_ranks(
     if color is None:
         groups, others = {"Significant": table["significant"].to_numpy()}, "Not significant"
     else:
-        groups, others = _kinds(metadata, color, most=len(_style.PALETTE)), "Other"
+        groups, others = _kinds(metadata, color, most=len(_colors.PALETTE)), "Other"
     last_match = np.full(len(table), -1)
     for number, is_member in enumerate(groups.values()):
         last_match[is_member] = number
-    names = _style.short([others, *groups], 28)
-    ax = _style.axes(ax, 5.6 + _style.room_for(names), 3.8 + _LABEL_HEIGHT * max(0, n_labels - 8))
+    names = _text.short([others, *groups], 28)
+    ax = _style.axes(ax, 5.6 + _text.room_for(names), 3.8 + _LABEL_HEIGHT * max(0, n_labels - 8))
 
     handles, size = [], np.clip(4000 / len(table), 12, 36)
-    styles = [(_style.GREY, "o"), *zip(cycle(_style.PALETTE), cycle(_MARKERS), groups)]
+    styles = [(_colors.GREY, "o"), *zip(cycle(_colors.PALETTE), cycle(_MARKERS), groups)]
     for number, (text, (shade, marker, *_)) in enumerate(zip(names, styles, strict=True), start=-1):
         own = table[last_match == number]
         faces = np.where(own["enough_regions"], shade, "none").tolist()
@@ -86,13 +86,13 @@ def cocoa_ranks(
         handles.append(_key(options["label"], marker, shade, shade))
     handles.append(handles.pop(0))
     if not table["enough_regions"].all():
-        handles.append(_key("Too few regions", "o", _style.GREY, "none"))
+        handles.append(_key("Too few regions", "o", _colors.GREY, "none"))
     _style.legend(ax, handles)
     best = table[table["region_set"].isin(_data.best_sets(table)[:n_labels])]
-    _name_points(ax, best["rank"].to_numpy(), best[by].to_numpy(), _style.short(best["region_set"]), len(table))
+    _name_points(ax, best["rank"].to_numpy(), best[by].to_numpy(), _text.short(best["region_set"]), len(table))
     ax.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
     ax.set_xticks([1, *(tick for tick in ax.get_xticks() if 1 < tick <= len(table))])
-    _style.label(ax, _style.name(table["target"].iloc[0]), "Region set rank", _MEASURES[by])
+    _style.label(ax, _text.name(table["target"].iloc[0]), "Region set rank", _MEASURES[by])
     return ax
 
 
@@ -136,9 +136,9 @@ def cocoa_rank_heatmap(
     )
     labels = [
         (text if row.enough_regions else f"[{text}]") + (f"  +{row.n_alike:.0f} alike" if row.n_alike else "")
-        for text, row in zip(_style.short(table["region_set"]), table.itertuples(), strict=True)
+        for text, row in zip(_text.short(table["region_set"]), table.itertuples(), strict=True)
     ]
-    columns = _style.short(targets, 24)
+    columns = _text.short(targets, 24)
     ax = _style.grid_axes(ax, labels, columns)
     numbers = pd.DataFrame(ranks).map("{:.0f}".format).replace("nan", "")
     texts = numbers.mask(stars, numbers + "*").to_numpy()
@@ -150,7 +150,7 @@ def cocoa_rank_heatmap(
     )
     bar.ax.invert_yaxis()
     bar.minorticks_off()
-    _style.label(ax, f"Best for {_style.name(table['target'].iloc[0], 24)}")
+    _style.label(ax, f"Best for {_text.name(table['target'].iloc[0], 24)}")
     return ax
 
 
@@ -190,9 +190,9 @@ def cocoa_grid(
     )
     variance = get.variance_explained(data) if "mofa" in data.uns else pd.DataFrame()
     variance = variance.reindex(targets).dropna(axis=1, how="all").T
-    labels = [f"{text} ({own.sum():,})" for text, own in zip(_style.short(groups), groups.values(), strict=True)]
-    above = [f"{text}, % variance" for text in _style.short(variance.index)] + [""] * bool(len(variance))
-    ax = _style.grid_axes(ax, above + labels, _style.short(targets, 24))
+    labels = [f"{text} ({own.sum():,})" for text, own in zip(_text.short(groups), groups.values(), strict=True)]
+    above = [f"{text}, % variance" for text in _text.short(variance.index)] + [""] * bool(len(variance))
+    ax = _style.grid_axes(ax, above + labels, _text.short(targets, 24))
     if len(variance):
         texts = variance.map("{:.1f}".format, na_action="ignore").fillna("").to_numpy()
         _style.cells(ax, np.maximum(variance.to_numpy(), 0.1), texts, "Purples", LogNorm(0.1, 100))
@@ -237,12 +237,12 @@ def cocoa_null(
     # Bins no narrower than a hundredth of the axis stay visible beside a score far out.
     span = max(null.max(), row["score"]) - min(null.min(), row["score"])
     n_bins = int(np.clip(min(len(null) ** 0.5, 100 * np.ptp(null) / (span or 1)), 1, 50))
-    ax.hist(null, n_bins, color=_style.GREY)
-    tests = [_style.pvalue_text(row["pvalue"]), _style.pvalue_text(row["pvalue_specific"], "specific p")]
-    line = ax.axvline(row["score"], color=_style.VERMILION, lw=2, label=f"Observed: {', '.join(tests)}")
+    ax.hist(null, n_bins, color=_colors.GREY)
+    tests = [_text.pvalue_text(row["pvalue"]), _text.pvalue_text(row["pvalue_specific"], "specific p")]
+    line = ax.axvline(row["score"], color=_colors.VERMILION, lw=2, label=f"Observed: {', '.join(tests)}")
     ax.margins(y=0.02)
     _style.legend(ax, [line], loc="upper left", bbox_to_anchor=(0, -0.21), borderaxespad=0)
-    title = f"{_style.heading(region_set, 50)}\n{_style.name(row['target'])}"
+    title = f"{_text.heading(region_set, 50)}\n{_text.name(row['target'])}"
     _style.label(ax, title, "COCOA score", f"Permutations, of {len(null):,}")
     return ax
 
@@ -299,8 +299,8 @@ def _name_points(ax: "Axes", ranks: np.ndarray, values: np.ndarray, names: list[
     step = share * (high - low)
     heights = np.maximum.accumulate((values + 0.85 * step - steps * step)[::-1])[::-1] + steps * step
     left = ranks + 0.05 * n_sets
-    needed = left / np.maximum(1 - np.array([_style.room_for([text]) for text in names]) / (0.85 * width), 0.25)
+    needed = left / np.maximum(1 - np.array([_text.room_for([text]) for text in names]) / (0.85 * width), 0.25)
     ax.set(ylim=(low, high), xlim=(1 - 0.04 * n_sets, max(1.03 * n_sets, needed.max())))
-    line = {"arrowstyle": "-", "color": _style.GREY, "lw": 0.6, "relpos": (0, 0.5), "shrinkA": 0, "shrinkB": 3}
+    line = {"arrowstyle": "-", "color": _colors.GREY, "lw": 0.6, "relpos": (0, 0.5), "shrinkA": 0, "shrinkB": 3}
     for text, point, place in zip(names, zip(ranks, values, strict=True), zip(left, heights, strict=True), strict=True):
         ax.annotate(text, point, place, va="center", size="small", arrowprops=line, parse_math=False)

@@ -8,13 +8,13 @@ import pandas as pd
 from mudata import MuData
 
 from cisomics import get
-from cisomics.pl import _style
+from cisomics.pl import _colors, _style
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_TYPE_COLORS = _style.TYPE_COLORS | {"unknown": "#7F7F7F"}
-_MORE_COLORS = (_style.ORANGE, _style.SKY, _style.PURPLE, _style.YELLOW)
+_TYPE_COLORS = _colors.TYPE_COLORS | {"unknown": "#7F7F7F"}
+_MORE_COLORS = (_colors.ORANGE, _colors.SKY, _colors.PURPLE, _colors.YELLOW)
 _BAR = 0.8
 _WIDE_ENOUGH = 0.035  # of all samples, for a group's count to fit above it
 
@@ -39,7 +39,7 @@ def sample_overlap(mdata: MuData, *, ax: "Axes | None" = None) -> "Axes":
 
     table = get.sample_overlap(mdata)
     types = table.pop("sample_type").astype(object).map(str, na_action="ignore").fillna("unknown")
-    colors = _colors(mdata, types)
+    colors = _type_colors(mdata, types)
     groups = [
         (kind, pattern, count)
         for kind in colors
@@ -82,8 +82,8 @@ def _order(pattern: tuple[bool, ...], count: int) -> tuple[int, int]:
     return -sum(pattern), -count
 
 
-def _colors(mdata: MuData, types: pd.Series) -> dict[str, str]:
+def _type_colors(mdata: MuData, types: pd.Series) -> dict[str, str]:
     others = sorted(set(types) - set(_TYPE_COLORS))
     colors = _TYPE_COLORS | dict(zip(others, cycle(_MORE_COLORS)))
-    colors |= _style.stored_colors(mdata.obs.get("sample_type"), mdata.uns)
+    colors |= _colors.stored_colors(mdata.obs.get("sample_type"), mdata.uns)
     return {kind: color for kind, color in colors.items() if (types == kind).any()}

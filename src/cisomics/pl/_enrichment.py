@@ -7,7 +7,7 @@ import pandas as pd
 
 from cisomics import _data, get
 from cisomics._messages import check_count
-from cisomics.pl import _style
+from cisomics.pl import _style, _text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -61,12 +61,12 @@ def enrichment(
         "gene_set"
     ].str.fullmatch(r"[A-Za-z:-]*\d+")
     names = best["gene_set"].mask(is_readable, best["gene_set"] + " " + best["description"].fillna("").astype(str))
-    ax = _style.grid_axes(ax, [_style.name(name, 56) for name in names], _style.short(columns, 20))
+    ax = _style.grid_axes(ax, [_text.name(name, 56) for name in names], _text.short(columns, 20))
     evidence = -np.log10(padj.clip(1e-300))
     mesh = _style.cells(ax, evidence, texts, "Oranges", Normalize(0, float(np.clip(np.nanmax(evidence), 3, 20))))
     _style.colorbar(ax, mesh, "-log10 q", shrink=min(1, 8 / len(best)))
     subject = (
-        f"{_style.name(group, 20)}: genes"
+        f"{_text.name(group, 20)}: genes"
         if group is not None
         else "Cohorts combined:\ngenes"
         if has_cohorts

@@ -8,17 +8,17 @@ import pandas as pd
 
 from cisomics import _data, get
 from cisomics._messages import check_count
-from cisomics.pl import _style
+from cisomics.pl import _colors, _style, _text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _KINDS = {
-    _style.VERMILION: ("hyper", "positive", "worse"),
-    _style.BLUE: ("hypo", "negative", "better"),
-    _style.PURPLE: ("dual",),
-    _style.GREEN: ("found",),
-    _style.YELLOW: ("wrong direction",),
+    _colors.VERMILION: ("hyper", "positive", "worse"),
+    _colors.BLUE: ("hypo", "negative", "better"),
+    _colors.PURPLE: ("dual",),
+    _colors.GREEN: ("found",),
+    _colors.YELLOW: ("wrong direction",),
     "#D5D5D5": ("none", "no effect"),
     "#FFFFFF": ("not tested",),
 }
@@ -65,10 +65,10 @@ def gene_evidence(
         raise ValueError(msg)
     codes = np.array([kinds[names].map(_CODES) for kinds, _ in columns.values()], float).T
     texts = np.array([own[names] for _, own in columns.values()], object).T
-    rows, (groups, labels) = _style.short(names, 24), zip(*columns, strict=True)
+    rows, (groups, labels) = _text.short(names, 24), zip(*columns, strict=True)
 
     ax = _style.axes(
-        ax, 3.0 + _style.room_for(rows) + _COLUMN_INCHES * max(2, len(labels)), 0.8 + max(1.3, _ROW_INCHES * len(rows))
+        ax, 3.0 + _text.room_for(rows) + _COLUMN_INCHES * max(2, len(labels)), 0.8 + max(1.3, _ROW_INCHES * len(rows))
     )
     _style.cells(
         ax,
@@ -78,7 +78,7 @@ def gene_evidence(
         Normalize(-0.5, len(_KINDS) - 0.5),
     )
     ax.set_yticks(range(len(rows)), rows, parse_math=False)
-    ax.set_xticks(range(len(labels)), _style.short(labels, 9), size="small", parse_math=False)
+    ax.set_xticks(range(len(labels)), _text.short(labels, 9), size="small", parse_math=False)
     ax.xaxis.tick_top()
     ax.tick_params(length=0)
     ax.set(xlim=(-0.5, len(labels) - 0.5), ylim=(len(rows) - 0.5, -0.5))
@@ -91,7 +91,7 @@ def gene_evidence(
             "ha": "center",
         }
         ax.annotate(
-            _style.name(group, 9 * len(places)),
+            _text.name(group, 9 * len(places)),
             (places.mean(), 1),
             weight="bold",
             size="small",

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from cisomics import _data
-from cisomics.pl import _states, _style
+from cisomics.pl import _colors, _states, _style, _text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -21,7 +21,7 @@ def image(ax: "Axes", values: Any, low: float, high: float, cmap: Any = "RdBu_r"
     """Draw rows x columns without ticks or a frame. Missing values are grey. Of very many, evenly spaced ones serve."""
     from matplotlib import colormaps
 
-    colors = colormaps.get_cmap(cmap).with_extremes(bad=_style.GREY)
+    colors = colormaps.get_cmap(cmap).with_extremes(bad=_colors.GREY)
     blending = "nearest" if max(values.shape) <= 500 else "auto"
     extent = -0.5, values.shape[1] - 0.5, values.shape[0] - 0.5, -0.5
     if max(values.shape) > _MOST_CELLS:
@@ -42,7 +42,7 @@ def track_palette(taken: Collection[str] = ()) -> Iterator[str]:
     from matplotlib.colors import to_hex
 
     shades = [to_hex(color) for start in (0, 2, 1, 3) for color in color_sequences["tab20b"][start::4]]
-    usual = [*_style.PALETTE[2:], *_style.PALETTE[:2]] if len(taken) <= len(_style.PALETTE) else []
+    usual = [*_colors.PALETTE[2:], *_colors.PALETTE[:2]] if len(taken) <= len(_colors.PALETTE) else []
     return cycle([color for color in (*usual, *shades) if color not in taken] or shades)
 
 
@@ -58,10 +58,10 @@ def track(
         levels = list(map(str, column.cat.categories))
         colors = [known.get(level) or next(palette) for level in levels]
         codes = column.cat.codes.where(column.notna()).to_numpy(np.float64).reshape(shape)
-        image(strip, codes, -0.5, len(levels) - 0.5, ListedColormap(colors or [_style.GREY])).set_interpolation(
+        image(strip, codes, -0.5, len(levels) - 0.5, ListedColormap(colors or [_colors.GREY])).set_interpolation(
             "nearest"
         )
-        return dict(zip(_style.short(levels, 14), colors, strict=True))
+        return dict(zip(_text.short(levels, 14), colors, strict=True))
     ends = [column.min(), column.max()]
     drawn = image(strip, column.to_numpy().reshape(shape), ends[0], ends[1], "viridis")
     return {f"{end:.3g}": color for end, color in zip(ends, drawn.to_rgba(ends), strict=True)}
@@ -71,7 +71,7 @@ def patches(name: str, keys: Mapping[str, Any]) -> list[Any]:
     """Make a track's entries in a legend."""
     from matplotlib.patches import Patch
 
-    return [Patch(color=color, label=f"{_style.name(name, 14)}: {level}") for level, color in keys.items()]
+    return [Patch(color=color, label=f"{_text.name(name, 14)}: {level}") for level, color in keys.items()]
 
 
 def room_for_tracks(columns: Mapping[str, pd.Series]) -> float:
@@ -93,7 +93,7 @@ def tracks_above(ax: "Axes", columns: Mapping[str, pd.Series], data: _data.Data)
             (0, (place + 0.25) * _TRACK_INCHES, 1, 0.8 * _TRACK_INCHES), transform=_style.inches_from(ax, 1)
         )
         keys += patches(name, track(strip, column, palette, known[name], is_row=True))
-        strip.set_yticks([0], [_style.name(name, 24)], size="small", parse_math=False)
+        strip.set_yticks([0], [_text.name(name, 24)], size="small", parse_math=False)
     if keys:
         under = {
             "loc": "upper left",

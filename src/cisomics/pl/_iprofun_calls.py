@@ -7,7 +7,7 @@ import pandas as pd
 
 from cisomics import _data, get
 from cisomics._messages import check_count
-from cisomics.pl import _style
+from cisomics.pl import _colors, _style, _text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -39,7 +39,7 @@ def iprofun_patterns(
         raise ValueError(msg)
     shares = 100 * table.pivot_table("share", "outcomes", "predictor", sort=False)
     shares = shares[shares.index.isin(shares.max(axis=1).nlargest(n_patterns).index)]
-    ax = _grouped_bars(ax, shares.rename(index=_style.outcome_list), "{:.0f}%")
+    ax = _grouped_bars(ax, shares.rename(index=_text.outcome_list), "{:.0f}%")
     _style.label(ax, "Patterns of effects", "Estimated share of predictors (%)", "Affected outcomes")
     return ax
 
@@ -80,12 +80,12 @@ def iprofun_upset(
         raise ValueError(msg)
     counts = genes.groupby(list(called))["complete"].agg(["size", "sum"]).nlargest(n_sets, "size")
     members, places = counts.index.to_frame().to_numpy(bool), np.arange(len(counts))
-    rows = [f"{name} ({total:,})" for name, total in zip(_style.short(outcomes, 24), called.sum(), strict=True)]
+    rows = [f"{name} ({total:,})" for name, total in zip(_text.short(outcomes, 24), called.sum(), strict=True)]
 
     below = _DOT_INCHES * len(outcomes)
-    ax = _style.axes(ax, 0.6 + _style.room_for(rows) + max(3.6, 0.5 * len(counts)), _UPSET_INCHES + below + 0.6)
-    whole = ax.bar(places, counts["size"], 0.7, color=_style.BLUE, alpha=0.35, label="Not tested on every outcome")
-    ax.bar(places, counts["sum"], 0.7, color=_style.BLUE)
+    ax = _style.axes(ax, 0.6 + _text.room_for(rows) + max(3.6, 0.5 * len(counts)), _UPSET_INCHES + below + 0.6)
+    whole = ax.bar(places, counts["size"], 0.7, color=_colors.BLUE, alpha=0.35, label="Not tested on every outcome")
+    ax.bar(places, counts["sum"], 0.7, color=_colors.BLUE)
     ax.bar_label(whole, fmt="{:,.0f}", size="small", padding=2)
     ax.set(xticks=[], xlim=(-0.6, max(3, len(counts)) - 0.4), ylim=(0, 1.12 * counts["size"].max()))
     ax.yaxis.set_major_locator(MaxNLocator(5, integer=True))
@@ -94,12 +94,12 @@ def iprofun_upset(
     dots = ax.inset_axes((0, -below - 0.08, 1, below), transform=_style.inches_from(ax, 0))
     x, y = np.indices(members.shape)
     dots.vlines(places, members.argmax(axis=1), len(outcomes) - 1 - members[:, ::-1].argmax(axis=1), "0.15", lw=1.5)
-    for is_member, color, layer in ((~members, _style.NO_VALUE, 1), (members, "0.15", 3)):
+    for is_member, color, layer in ((~members, _colors.NO_VALUE, 1), (members, "0.15", 3)):
         dots.scatter(x[is_member], y[is_member], 60, color, zorder=layer)
     dots.set(xticks=[], xlim=ax.get_xlim(), ylim=(len(outcomes) - 0.5, -0.5), frame_on=False)
     dots.set_yticks(range(len(rows)), rows, parse_math=False)
     dots.tick_params(length=0)
-    _style.label(ax, f"Outcomes affected by {_style.name(chosen, 24)}", y="Genes")
+    _style.label(ax, f"Outcomes affected by {_text.name(chosen, 24)}", y="Genes")
     return ax
 
 
@@ -154,18 +154,18 @@ def iprofun_power(mdata: _data.Data, *, key: str = "iprofun_power", ax: "Axes | 
 
 
 def _by_pair(table: pd.DataFrame) -> pd.DataFrame:
-    return table.set_axis([f"{_style.name(cause, 20)} → {_style.name(effect, 20)}" for cause, effect in table.index])
+    return table.set_axis([f"{_text.name(cause, 20)} → {_text.name(effect, 20)}" for cause, effect in table.index])
 
 
 def _grouped_bars(
     ax: "Axes | None", table: pd.DataFrame, form: str, pale: pd.DataFrame | None = None, title: str = ""
 ) -> "Axes":
     """Draw a group of bars for each row, with a colour for each column."""
-    rows, names = _style.short(table.index, 56), _style.short(table.columns, 20)
+    rows, names = _text.short(table.index, 56), _text.short(table.columns, 20)
     height = 1.0 + max(1.0, _BAR_INCHES * len(rows) * (len(names) + 0.6))
-    ax = _style.axes(ax, 4.8 + _style.room_for(rows) + _style.room_for(names), height)
+    ax = _style.axes(ax, 4.8 + _text.room_for(rows) + _text.room_for(names), height)
     thickness, handles = 1 / (len(names) + 0.6), []
-    for index, color in enumerate(_style.level_colors(names, None, {})):
+    for index, color in enumerate(_colors.level_colors(names, None, {})):
         places = np.arange(len(rows)) + (index - (len(names) - 1) / 2) * thickness
         bars: Any = ax.barh(places, table.iloc[:, index], 0.9 * thickness, color=color, label=names[index], zorder=2)
         if pale is not None:

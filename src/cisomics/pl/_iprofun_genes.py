@@ -11,7 +11,7 @@ from mudata import MuData
 
 from cisomics import _data, get
 from cisomics._messages import check_count
-from cisomics.pl import _heatmap, _style
+from cisomics.pl import _heatmap, _style, _text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -58,11 +58,11 @@ def iprofun_gene(
         .str.strip("-_:. ")
         .where(var["feature"].str.contains(rf"^{re.escape(gene)}(?:$|[-_:. ])"), var["feature"])
     )
-    rows = _style.short(var["modality"] + " " + features, 32)
+    rows = _text.short(var["modality"] + " " + features, 32)
     notes = [
         ""
         if pd.isna(calls)
-        else {"none": "no effect shown", "not tested": calls}.get(calls, f"→ {_style.outcome_list(calls)}")
+        else {"none": "no effect shown", "not tested": calls}.get(calls, f"→ {_text.outcome_list(calls)}")
         for calls in var["calls"]
     ]
     ax, n_samples = _draw(ax, mdata, table, is_sorting, annotate, 0.34 * len(var), rows, notes)
@@ -70,7 +70,7 @@ def iprofun_gene(
     for edge in np.arange(1, len(var)):
         ax.axhline(edge - 0.5, color="white", lw=6 if var["role"][edge] != var["role"][edge - 1] else 1.5)
     _side_labels(ax, np.arange(len(var)), notes)
-    _style.label(ax, _style.name(gene), f"{n_samples:,} samples, in order of {rows[is_sorting.argmax()]}")
+    _style.label(ax, _text.name(gene), f"{n_samples:,} samples, in order of {rows[is_sorting.argmax()]}")
     return ax
 
 
@@ -106,8 +106,8 @@ def iprofun_hotspot(
     )
     blocks, names = pd.factorize(table.var["modality"].astype(str))
     table = table[:, np.argsort(blocks, kind="stable")]
-    is_named, names = len(genes) <= _MOST_NAMED, _style.short(names, 20)
-    rows = _style.short(table.var["gene"], 20) if is_named else []
+    is_named, names = len(genes) <= _MOST_NAMED, _text.short(names, 20)
+    rows = _text.short(table.var["gene"], 20) if is_named else []
     height = len(names) * (0.15 * len(genes) if is_named else 1.4)
     ax, n_samples = _draw(
         ax, mdata, table, (table.var["role"] == "predictor").to_numpy(), annotate, height, rows, names
@@ -117,8 +117,8 @@ def iprofun_hotspot(
         ax.axhline(block * len(genes) - 0.5, color="white", lw=3)
     _side_labels(ax, (np.arange(len(names)) + 0.5) * len(genes) - 0.5, names)
     place = f"{spot['arm']}, {spot['start'] / 1e6:.1f} to {spot['end'] / 1e6:.1f} Mb"
-    title = f"{place}: {len(genes):,} cascade genes of {spot['n_tested']:,}, {_style.pvalue_text(spot['pvalue'])}"
-    side = "" if is_named else f"Genes, {_style.name(genes[0], 20)} to {_style.name(genes[-1], 20)}"
+    title = f"{place}: {len(genes):,} cascade genes of {spot['n_tested']:,}, {_text.pvalue_text(spot['pvalue'])}"
+    side = "" if is_named else f"Genes, {_text.name(genes[0], 20)} to {_text.name(genes[-1], 20)}"
     _style.label(ax, title, f"{n_samples:,} samples, in order of mean {names[0]}", side)
     return ax
 
@@ -159,7 +159,7 @@ def _draw(
     inches = max(inches, 1.2)
     ax = _style.axes(
         ax,
-        6.4 + _style.room_for([*left, *_style.short(tracks, 24)]) + _style.room_for(right),
+        6.4 + _text.room_for([*left, *_text.short(tracks, 24)]) + _text.room_for(right),
         inches + 0.25 + _heatmap.room_for_tracks(tracks),
     )
     drawn = _heatmap.image(ax, scores.to_numpy().T, -_LIMIT, _LIMIT)

@@ -8,13 +8,13 @@ import pandas as pd
 
 from cisomics import _data, get
 from cisomics._messages import check_count
-from cisomics.pl import _heatmap, _states, _style
+from cisomics.pl import _colors, _heatmap, _states, _style, _text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MOST_NAMED, _LEAST_CONTRAST = 50, 0.03
-_COLORS = {"hyper": _style.VERMILION, "hypo": _style.BLUE, "dual": _style.PURPLE}
+_COLORS = {"hyper": _colors.VERMILION, "hypo": _colors.BLUE, "dual": _colors.PURPLE}
 
 
 def methylmix_drivers(
@@ -73,7 +73,7 @@ def methylmix_drivers(
         for name, color in _COLORS.items()
         if len(own := points[points["direction"] == name])
     ]
-    ax.axvline(0, color=_style.GREY, lw=0.8)
+    ax.axvline(0, color=_colors.GREY, lw=0.8)
     ax.set(xlim=(-1.45 * reach, 1.45 * reach), ylim=(0, 1.04))
     ranked = points.iloc[np.argsort(-points["weighted"].abs(), kind="stable")]
     named = (
@@ -83,7 +83,7 @@ def methylmix_drivers(
     )
     for side, own in named.sort_values("share").groupby("side"):
         heights = _style.spread(own["share"].to_numpy(), 0.03, 1, 0.05)
-        for x, y, height, text in zip(own["x"], own["share"], heights, _style.short(own["name"], 14), strict=True):
+        for x, y, height, text in zip(own["x"], own["share"], heights, _text.short(own["name"], 14), strict=True):
             edge = np.sign(x) * reach
             ax.plot([x, edge], [y, height], color="0.5", lw=0.5)
             ax.text(
@@ -96,7 +96,7 @@ def methylmix_drivers(
                 parse_math=False,
             )
     _style.legend(ax, keys)
-    title = f"{points['feature'].nunique():,} drivers" + f" in {_style.name(cohort)}" * (cohort is not None)
+    title = f"{points['feature'].nunique():,} drivers" + f" in {_text.name(cohort)}" * (cohort is not None)
     _style.label(ax, title, "DM-value", "Prevalence")
     return ax
 
@@ -169,9 +169,7 @@ def methylmix_heatmap(
     _heatmap.divide(ax, groups[order])
     _heatmap.tracks_above(ax, {name: own[order] for name, own in tracks.items()}, data)
     if len(rows) <= _MOST_NAMED:
-        ax.set_yticks(
-            range(len(rows)), _style.short(_data.feature_labels(dm)[rows], 28), size="small", parse_math=False
-        )
+        ax.set_yticks(range(len(rows)), _text.short(_data.feature_labels(dm)[rows], 28), size="small", parse_math=False)
     _style.label(ax, x=f"{len(order):,} samples", y=f"{len(rows):,} drivers" * (len(rows) > _MOST_NAMED))
     return ax
 
@@ -204,8 +202,8 @@ def methylmix_recurrence(
     cohorts = calls.attrs["cohorts"]
     calls["signed"] = calls["prevalence"] * calls["direction"].map({"hyper": 1, "hypo": -1, "dual": 0})
     signed = calls.set_index(["gene", "cohort"])["signed"].unstack().reindex(best["gene"], columns=cohorts).to_numpy()  # noqa: PD010
-    rows = [f"{name} ({count})" for name, count in zip(_style.short(best["gene"], 24), best["n_cohorts"], strict=True)]
-    ax = _style.grid_axes(ax, rows, _style.short(cohorts, 20), 0.28)
+    rows = [f"{name} ({count})" for name, count in zip(_text.short(best["gene"], 24), best["n_cohorts"], strict=True)]
+    ax = _style.grid_axes(ax, rows, _text.short(cohorts, 20), 0.28)
     mesh = _style.cells(ax, signed, np.where(signed == 0, "±", ""), _states.dm_colors(), Normalize(-1, 1))
     mesh.set_cmap(mesh.get_cmap().with_extremes(bad="0.94"))
     bar = _style.colorbar(ax, mesh, "Prevalence", shrink=min(1, 10 / len(rows)))

@@ -8,7 +8,7 @@ from scipy import special
 
 from cisomics import _data, get
 from cisomics._stats.beta_states import log_density
-from cisomics.pl import _states, _style
+from cisomics.pl import _colors, _states, _style, _text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -30,7 +30,7 @@ def _one_feature(
 
 def _title(pair: dict[Any, Any], cohort: str | None) -> str:
     names = dict.fromkeys(str(own) for own in (pair["gene"], pair["feature"], cohort) if not pd.isna(own))
-    return _style.heading(", ".join(names), 56)
+    return _text.heading(", ".join(names), 56)
 
 
 def methylmix_mixture(
@@ -68,11 +68,18 @@ def methylmix_mixture(
     top = 1.05 * max(heights.max(), min(curves.max(), 1.5 * heights.max() or np.inf), 1)
     if len(normals):
         named = f"Reference ({len(normals):,})"
-        keys += ax.plot(normals, np.full(len(normals), -0.035 * top), "|", color=_style.GREEN, ms=7, label=named)
+        keys += ax.plot(normals, np.full(len(normals), -0.035 * top), "|", color=_colors.GREEN, ms=7, label=named)
         reach = special.stdtrit(len(normals) - 1, 0.975) * normals.sem() if len(normals) > 1 else 0
         ends = normals.mean() + np.array([-reach, 0, reach])
         keys += ax.plot(
-            ends, [-0.09 * top] * 3, "-o", color=_style.GREEN, lw=2, ms=4, markevery=[1], label="Its mean, 95% interval"
+            ends,
+            [-0.09 * top] * 3,
+            "-o",
+            color=_colors.GREEN,
+            lw=2,
+            ms=4,
+            markevery=[1],
+            label="Its mean, 95% interval",
         )
     ax.set(xlim=(0, 1), ylim=(-0.13 * top * (len(normals) > 0), top))
     ax.set_yticks([tick for tick in ax.get_yticks() if 0 <= tick <= top])
@@ -111,7 +118,7 @@ def methylmix_expression(
         raise ValueError(msg)
     ax, size = _style.axes(ax, 6.6, 4), float(np.clip(4000 / len(shown), 3, 16))
     groups = [(cases[cases["state"] == row.state], row.color, "o", row.label) for row in states.itertuples()]
-    groups.append((shown[shown["is_reference"]], _style.GREEN, "^", "Reference"))
+    groups.append((shown[shown["is_reference"]], _colors.GREEN, "^", "Reference"))
     keys = [
         ax.scatter(
             own["beta"], own["expression"], size, color, marker=marker, lw=0, alpha=0.8, label=f"{text} ({len(own):,})"
@@ -122,12 +129,12 @@ def methylmix_expression(
     if np.ptp(cases["beta"]) > 0:
         ends = np.array([cases["beta"].min(), cases["beta"].max()])
         ax.plot(ends, np.polynomial.Polynomial.fit(cases["beta"], cases["expression"], 1)(ends), color="black", lw=1)
-    tests = [f"R² = {pair['r2']:.2f}, {_style.pvalue_text(pair['pvalue'])}"] * bool(np.isfinite(pair["r2"]))
-    tests += [f"pair test {_style.pvalue_text(q, 'q')}" for q in [pair.get("pair_padj", np.nan)] if np.isfinite(q)]
+    tests = [f"R² = {pair['r2']:.2f}, {_text.pvalue_text(pair['pvalue'])}"] * bool(np.isfinite(pair["r2"]))
+    tests += [f"pair test {_text.pvalue_text(q, 'q')}" for q in [pair.get("pair_padj", np.nan)] if np.isfinite(q)]
     ax.set_xlim(-0.02, 1.02)
     _style.legend(ax, keys)
     title = f"{_title(pair, cohort)}\n{'; '.join(tests)}".strip()
-    _style.label(ax, title, "Methylation (beta)", f"Expression of {_style.name(pair['gene'], 24)}")
+    _style.label(ax, title, "Methylation (beta)", f"Expression of {_text.name(pair['gene'], 24)}")
     return ax
 
 
@@ -158,22 +165,22 @@ def methylmix_gene(
 
     table = get.methylmix_probes(data, gene, cohort=cohort, mod=mod, key=key)
     probes = table.drop_duplicates("feature")
-    places, names = np.arange(len(probes)), _style.short(probes["feature"].str.removeprefix(f"{gene}---"), 22)
+    places, names = np.arange(len(probes)), _text.short(probes["feature"].str.removeprefix(f"{gene}---"), 22)
     width = float(np.clip(0.3 * len(probes), 3.4, 10))
-    ax = _style.axes(ax, 2.6 + width, 3.9 + _style.room_for(names) * (len(probes) <= _MOST_NAMED))
+    ax = _style.axes(ax, 2.6 + width, 3.9 + _text.room_for(names) * (len(probes) <= _MOST_NAMED))
     for place in places[probes["driver"]]:
-        ax.axvspan(place - 0.45, place + 0.45, color=_style.YELLOW, alpha=0.25, lw=0)
-    ax.hlines(probes["reference_mean"], places - 0.35, places + 0.35, _style.GREEN, lw=2, zorder=3)
+        ax.axvspan(place - 0.45, place + 0.45, color=_colors.YELLOW, alpha=0.25, lw=0)
+    ax.hlines(probes["reference_mean"], places - 0.35, places + 0.35, _colors.GREEN, lw=2, zorder=3)
     kinds = {
-        "Hyper": _style.VERMILION,
-        "Hypo": _style.BLUE,
-        "As reference": _style.NEUTRAL,
+        "Hyper": _colors.VERMILION,
+        "Hypo": _colors.BLUE,
+        "As reference": _colors.NEUTRAL,
         "Not fitted: all cases": "white",
     }
     if not table.attrs["has_reference"]:
-        table, kinds = table.assign(dm_value=0), {"State": _style.NEUTRAL, "Not fitted: all cases": "white"}
+        table, kinds = table.assign(dm_value=0), {"State": _colors.NEUTRAL, "Not fitted: all cases": "white"}
     tests = [table["state"] < 0, table["dm_value"] > 0, table["dm_value"] < 0]
-    colors = np.select(tests, ["white", _style.VERMILION, _style.BLUE], _style.NEUTRAL)
+    colors = np.select(tests, ["white", _colors.VERMILION, _colors.BLUE], _colors.NEUTRAL)
     full = min(200, (60 * width / len(probes)) ** 2)
     x = pd.Index(probes["feature"]).get_indexer(pd.Index(table["feature"]))
     ax.scatter(x, table["mean"], 4 + full * table["share"], colors, edgecolors="0.3", lw=0.5, zorder=2)
@@ -185,10 +192,12 @@ def methylmix_gene(
         for text, color in kinds.items()
         if color in colors
     ]
-    keys += [Line2D([], [], color=_style.GREEN, lw=2, label="Reference")] * bool(probes["reference_mean"].notna().any())
-    _style.legend(ax, [*keys, Patch(color=_style.YELLOW, alpha=0.25, lw=0, label="Driver")])
+    keys += [Line2D([], [], color=_colors.GREEN, lw=2, label="Reference")] * bool(
+        probes["reference_mean"].notna().any()
+    )
+    _style.legend(ax, [*keys, Patch(color=_colors.YELLOW, alpha=0.25, lw=0, label="Driver")])
     _style.label(ax, x=f"{len(probes):,} features" * (len(probes) > _MOST_NAMED), y="Mean methylation (beta)")
-    _positions(ax, probes, _style.name(gene) + f", {_style.name(cohort)}" * (cohort is not None))
+    _positions(ax, probes, _text.name(gene) + f", {_text.name(cohort)}" * (cohort is not None))
     return ax
 
 
@@ -206,9 +215,9 @@ def _positions(ax: "Axes", probes: pd.DataFrame, title: str) -> None:
     scale = ax.inset_axes((0, 1, 1, 0.16), xlim=(low, high), ylim=(0, 1), yticks=[])
     for place, (middle, is_driver) in enumerate(zip(middles, probes["driver"], strict=True)):
         column = low + (high - low) * (place + 0.6) / (len(probes) + 0.2)
-        scale.plot([middle, middle, column], [1, 0.75, 0], color="black" if is_driver else _style.GREY, lw=0.7)
+        scale.plot([middle, middle, column], [1, 0.75, 0], color="black" if is_driver else _colors.GREY, lw=0.7)
     scale.spines[["left", "right", "bottom"]].set_visible(False)
     scale.xaxis.tick_top()
     scale.xaxis.set(major_locator=MaxNLocator(3, integer=True), major_formatter=StrMethodFormatter("{x:,.0f}"))
     scale.tick_params(labelsize="small")
-    _style.label(scale, f"{title}, on {_style.name(chromosome, 20)}")
+    _style.label(scale, f"{title}, on {_text.name(chromosome, 20)}")

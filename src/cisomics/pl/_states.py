@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cisomics import _data
-from cisomics.pl._style import BLUE, NEUTRAL, NO_VALUE, ORANGE, SKY, VERMILION, holder_of, level_colors, stored_colors
+from cisomics.pl._colors import BLUE, NEUTRAL, NO_VALUE, ORANGE, SKY, VERMILION, holder_of, level_colors, stored_colors
 
 if TYPE_CHECKING:
     from matplotlib.colors import Colormap

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cisomics import _data, get
-from cisomics.pl import _heatmap, _states, _style
+from cisomics.pl import _colors, _heatmap, _states, _style, _text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -84,7 +84,7 @@ def consensus_cdf(data: _data.Data, *, key: str = "consensus", ax: "Axes | None"
     for k, is_chosen, color in zip(
         summary["k"], summary["chosen"], colormaps["viridis"](np.linspace(0, 0.92, len(summary))), strict=True
     ):
-        look = {"color": _style.VERMILION, "lw": 2.4, "zorder": 3} if is_chosen else {"color": color, "lw": 1.2}
+        look = {"color": _colors.VERMILION, "lw": 2.4, "zorder": 3} if is_chosen else {"color": color, "lw": 1.2}
         lines += ax.plot(np.r_[0, curves.index], np.r_[0, curves[k]], label=f"k = {k}" + ", chosen" * is_chosen, **look)
     ax.set(xlim=(-0.01, 1.01), ylim=(0, 1.01))
     _style.legend(ax, lines, loc="upper left", bbox_to_anchor=(1, 1), ncols=n_columns)
@@ -113,11 +113,11 @@ def consensus_area(data: _data.Data, *, key: str = "consensus", ax: "Axes | None
     keys = [
         ax.plot(summary["k"], summary[name], marker=marker, ms=4, color=color, label=text)[0]
         for (name, text), color, marker in zip(
-            names.items(), (_style.BLUE, _style.ORANGE, _style.GREEN), "os^", strict=True
+            names.items(), (_colors.BLUE, _colors.ORANGE, _colors.GREEN), "os^", strict=True
         )
     ]
     keys += [
-        ax.axvline(k, color=_style.VERMILION, lw=1, ls="--", label=f"Chosen: k = {k}")
+        ax.axvline(k, color=_colors.VERMILION, lw=1, ls="--", label=f"Chosen: k = {k}")
         for k in summary.loc[summary["chosen"], "k"]
     ]
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
@@ -175,11 +175,11 @@ def subtype_composition(
         _states.label_colors(data, variable, both["label"], is_main=True),
     )
     names = [
-        f"{name}\n({size:,})" for name, size in zip(_style.short(counts.index, 16), counts.sum(axis=1), strict=True)
+        f"{name}\n({size:,})" for name, size in zip(_text.short(counts.index, 16), counts.sum(axis=1), strict=True)
     ]
-    texts = _style.short(counts.columns, 24)
+    texts = _text.short(counts.columns, 24)
     each, n_columns = max(0.55, 2.6 / len(names)), -(-len(texts) // 14)
-    ax = _style.axes(ax, 1 + each * len(names) + n_columns * (0.7 + _style.room_for(texts)), 3.8)
+    ax = _style.axes(ax, 1 + each * len(names) + n_columns * (0.7 + _text.room_for(texts)), 3.8)
     bars = [
         ax.bar(
             range(len(shares)),
@@ -196,5 +196,5 @@ def subtype_composition(
     _style.column_ticks(ax, names, each)
     ax.set_ylim(0, 1)
     _style.legend(ax, bars[::-1], loc="upper left", bbox_to_anchor=(1, 1), ncols=n_columns)
-    _style.label(ax, _style.heading(variable), f"{_style.name(groupby, 30)} (samples)", "Share of samples")
+    _style.label(ax, _text.heading(variable), f"{_text.name(groupby, 30)} (samples)", "Share of samples")
     return ax

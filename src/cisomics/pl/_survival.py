@@ -9,7 +9,7 @@ import pandas as pd
 
 from cisomics import _data, get
 from cisomics._messages import check_count
-from cisomics.pl import _style
+from cisomics.pl import _colors, _style, _text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -47,16 +47,16 @@ def survival_curves(
     curves = get.survival_curves(data, feature, cohort=cohort, **where)
     model = _data.choose(_data.choose(get.survival(data, **where), "feature", feature), "cohort", cohort).iloc[0]
     names = list(curves["group"].unique())
-    texts = _style.short(names, 20)
-    ax = _style.axes(ax, 5.4 + 1.6 * _style.room_for(texts), 3.9 + len(names) * _LINE / 72)
-    holder = _style.holder_of(data, model["feature"])
-    colors = _style.level_colors(names, holder.obs.get(model["feature"]), holder.uns)
+    texts = _text.short(names, 20)
+    ax = _style.axes(ax, 5.4 + 1.6 * _text.room_for(texts), 3.9 + len(names) * _LINE / 72)
+    holder = _colors.holder_of(data, model["feature"])
+    colors = _colors.level_colors(names, holder.obs.get(model["feature"]), holder.uns)
 
     ax.set(xlim=(0, 1.02 * curves["time"].max() or 1), ylim=(0, 1.03))
     ticks = [tick for tick in ax.xaxis.get_major_locator().tick_values(*ax.get_xlim()) if tick <= ax.get_xlim()[1]]
     ticks = ticks[:: 1 if len(ticks) <= 7 else 2]
     ax.set_xticks(ticks)
-    dashes, lines = [dash for dash in ("-", "--", ":") for _ in _style.PALETTE], []
+    dashes, lines = [dash for dash in ("-", "--", ":") for _ in _colors.PALETTE], []
     _under(ax, "At risk", 0, 0, -16, ha="right", weight="bold")
     for row, (name, text, color, dash) in enumerate(zip(names, texts, colors, cycle(dashes)), start=1):
         own = curves[curves["group"] == name]
@@ -72,12 +72,10 @@ def survival_curves(
         for tick, count in zip(ticks, np.r_[own["n_risk"], 0][np.searchsorted(own["time"], ticks)], strict=True):
             _under(ax, f"{count:,}", tick, row, 0, ha="center")
     _style.legend(ax, lines)
-    test = f"log-rank {_style.pvalue_text(model['logrank_pvalue'])}"
-    note = test[0].upper() + test[1:] if pd.isna(model["cohort"]) else f"{_style.name(model['cohort'], 24)}: {test}"
-    title = f"{_style.heading(model['feature'], 48)}\n{note}"
-    _style.label(
-        ax, title, f"Time ({_style.name(curves.attrs['time'], 30)})".replace("Time (time)", "Time"), "Survival"
-    )
+    test = f"log-rank {_text.pvalue_text(model['logrank_pvalue'])}"
+    note = test[0].upper() + test[1:] if pd.isna(model["cohort"]) else f"{_text.name(model['cohort'], 24)}: {test}"
+    title = f"{_text.heading(model['feature'], 48)}\n{note}"
+    _style.label(ax, title, f"Time ({_text.name(curves.attrs['time'], 30)})".replace("Time (time)", "Time"), "Survival")
     return ax
 
 
@@ -130,25 +128,27 @@ def survival_forest(
         level=table["level"].astype(object) + " vs " + table["reference"].astype(object)
     )
     shared = [name for name, own in parts.items() if len(own.unique()) == 1 and len(table) > 1]
-    title = _style.heading(", ".join(parts[shared].iloc[0].dropna()), 50)
+    title = _text.heading(", ".join(parts[shared].iloc[0].dropna()), 50)
     title += f"{': the' if title else 'The'} best {len(table)} of {n_fitted:,}" * (len(table) < n_fitted)
-    labels = _style.short(": ".join(row.dropna()) for _, row in parts.drop(columns=shared).iterrows())
-    ax = _style.axes(ax, 6.8 + _style.room_for(labels), 1.5 + 0.26 * len(table))
+    labels = _text.short(": ".join(row.dropna()) for _, row in parts.drop(columns=shared).iterrows())
+    ax = _style.axes(ax, 6.8 + _text.room_for(labels), 1.5 + 0.26 * len(table))
 
     bounded = table.loc[table["converged"], ["lower", "upper"]].clip(1e-100, 1e100)
     low, high = min(bounded["lower"].min(), 0.5), max(bounded["upper"].max(), 2)
     low, high = (low, high) if len(bounded) else (0.1, 10)
     ax.set(xscale="log", xlim=(low / (high / low) ** 0.05, high * (high / low) ** 0.05), ylim=(len(table) - 0.4, -0.6))
-    ax.axvline(1, color=_style.GREY, lw=0.8)
+    ax.axvline(1, color=_colors.GREY, lw=0.8)
     for place, row in enumerate(table.itertuples()):
-        color = "0.35" if not getattr(row, tested) < _style.ALPHA else _style.VERMILION if row.coef > 0 else _style.BLUE
+        color = (
+            "0.35" if not getattr(row, tested) < _style.ALPHA else _colors.VERMILION if row.coef > 0 else _colors.BLUE
+        )
         if row.converged:
             ax.hlines(place, max(row.lower, low), min(row.upper, high), color)
             ax.plot(row.hazard_ratio, place, "s", color=color, ms=5, mfc="white" if color == "0.35" else color)
         else:
             ax.plot(high if row.coef > 0 else low, place, ">" if row.coef > 0 else "<", color=color)
         ratio = f"{row.hazard_ratio:.3g} ({row.lower:.3g} to {row.upper:.3g})" if row.converged else "no bound"
-        test = _style.pvalue_text(getattr(row, tested), "p" if terms else "adj. p") + " †" * (
+        test = _text.pvalue_text(getattr(row, tested), "p" if terms else "adj. p") + " †" * (
             row.ph_pvalue < _style.ALPHA
         )
         for text, offset in ((test, 6), (ratio, 92)):

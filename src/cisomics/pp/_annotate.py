@@ -61,7 +61,7 @@ def annotate(
 
     Returns
     -------
-    Nothing, or the copy. The annotation's columns go to `.var`, and the build to `uns["genome"]`. A feature that the
+    `None`, or the copy. The annotation's columns go to `.var`, and the build to `uns["genome"]`. A feature that the
     annotation lacks keeps its gene, but gets no coordinates, so that two builds never mix.
 
     Examples

@@ -92,7 +92,7 @@ def combat(
 
     Returns
     -------
-    Nothing, or the copy.
+    `None`, or the copy.
     """
     check_count("min_batch_size", min_batch_size, 2)
     data, signal = _data.changeable(data, mod, copy=copy)

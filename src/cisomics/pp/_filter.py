@@ -44,7 +44,7 @@ def filter_missing(
 
     Returns
     -------
-    Nothing, or the copy. A dropped sample stays in the other modalities.
+    `None`, or the copy. A dropped sample stays in the other modalities.
     """
     check_fractions(max_missing=max_missing or 0, max_missing_per_sample=max_missing_per_sample)
     data, signal = _data.changeable(data, mod, copy=copy)
@@ -122,7 +122,7 @@ def filter_probes(
 
     Returns
     -------
-    Nothing, or the copy. :func:`cisomics.get.preprocessing` names each rule that `.var` had no column for.
+    `None`, or the copy. :func:`cisomics.get.preprocessing` names each rule that `.var` had no column for.
     """
     data, signal = _data.changeable(data, mod, copy=copy)
     var, names = signal.var, plain_names(signal.adata.var_names)

@@ -46,7 +46,7 @@ def impute_knn(
 
     Returns
     -------
-    Nothing, or the copy.
+    `None`, or the copy.
 
     Notes
     -----

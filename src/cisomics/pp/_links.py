@@ -45,7 +45,7 @@ def link_promoters(
 
     Returns
     -------
-    Nothing, or the copy. Writes the genes, joined by `;`, to `.var[key_added]`: name it as `links` in
+    `None`, or the copy. Writes the genes, joined by `;`, to `.var[key_added]`: name it as `links` in
     :func:`cisomics.tl.methylmix`.
 
     Examples
@@ -96,7 +96,7 @@ def link_enhancers(
 
     Returns
     -------
-    Nothing, or the copy. Writes the genes, joined by `;`, to `.var[key_added]`: name it as `links` in
+    `None`, or the copy. Writes the genes, joined by `;`, to `.var[key_added]`: name it as `links` in
     :func:`cisomics.tl.methylmix`, with `expression_test="empirical"`.
 
     Examples

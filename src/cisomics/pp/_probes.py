@@ -18,21 +18,23 @@ from cisomics._types import Floats, Ints
 _MAX_PROBES_OF_A_GENE = 10_000
 
 
-def average_replicates(data: _data.Data, *, mod: str = "methylation", copy: bool = False) -> _data.Data | None:
+def average_replicates(
+    data: _data.Data, *, mod: str = "methylation", n_jobs: int | None = None, copy: bool = False
+) -> _data.Data | None:
     """Average EPICv2's replicate probes, and drop the suffix of every name: `cg00002033_TC11` becomes `cg00002033`.
 
     Parameters
     ----------
-    data, mod, copy
+    data, mod, n_jobs, copy
         As for :func:`to_beta`.
 
     Returns
     -------
-    Nothing, or the copy. A probe's value is the mean of its observed replicates, in `.X` and in layers of decimals.
+    `None`, or the copy. A probe's value is the mean of its observed replicates, in `.X` and in layers of decimals.
     Its annotation is that of the first.
     """
     data, signal = _data.changeable(data, mod, copy=copy)
-    given = plain_names(signal.adata.var_names)
+    given, workers = plain_names(signal.adata.var_names), count_workers(n_jobs)
     names = probe_names(given).where(lambda bare: bare != given, given.index)
     is_first, is_replicate = ~names.duplicated().to_numpy(), names.duplicated(keep=False).to_numpy()
     groups, _ = pd.factorize(names)
@@ -42,7 +44,7 @@ def average_replicates(data: _data.Data, *, mod: str = "methylation", copy: bool
         if signal.matrix(signal.samples, name).source.dtype.kind == "f"
     ]
     averaged = {
-        layer: column_means(signal.matrix(signal.samples, layer), groups, n_jobs=count_workers(None))
+        layer: column_means(signal.matrix(signal.samples, layer), groups, n_jobs=workers)
         for layer in ((None, *layers) if is_replicate.any() else ())
     }
     _data.subset(signal, features=is_first, names=pd.Index(names[is_first].to_numpy(), dtype=str))
@@ -62,8 +64,8 @@ def cluster_probes(
     layer: str | None = None,
     mask_obs: _data.Mask = None,
     mask_var: _data.Mask = None,
-    key_added: str | None = None,
     n_jobs: int | None = None,
+    key_added: str | None = None,
 ) -> AnnData:
     """Average each gene's correlated probes, as MethylMix does before fitting.
 

@@ -44,11 +44,11 @@ def to_beta(
     n_jobs
         Threads; by default all cores.
     copy
-        Return a changed copy.
+        Return a changed copy, and leave `data` alone.
 
     Returns
     -------
-    Nothing, or the copy.
+    `None`, or the copy.
     """
     check_choice("scale", stated := str(scale).lower(), [*_SCALES, "beta"])
     data, signal = _data.changeable(data, mod, copy=copy)
@@ -94,7 +94,7 @@ def log_transform(
 
     Returns
     -------
-    Nothing, or the copy.
+    `None`, or the copy.
     """
     data, signal = _data.changeable(data, mod, copy=copy)
     matrix, workers = signal.matrix(signal.samples, layer), count_workers(n_jobs)
@@ -146,7 +146,7 @@ def rank_normalize(
 
     Returns
     -------
-    Nothing, or the copy.
+    `None`, or the copy.
 
     Examples
     --------

@@ -3,16 +3,18 @@
 from cisomics.tl._association import association
 from cisomics.tl._centroids import centroids, centroids_predict
 from cisomics.tl._cocoa import cocoa
-from cisomics.tl._cocoa_follow_ups import cocoa_profile, cocoa_regions
+from cisomics.tl._cocoa_profile import cocoa_profile
+from cisomics.tl._cocoa_regions import cocoa_regions
 from cisomics.tl._cocoa_signal import cocoa_signal
 from cisomics.tl._consensus import consensus_cluster
 from cisomics.tl._differential import differential_methylation
 from cisomics.tl._enrichment import enrichment
 from cisomics.tl._iprofun import iprofun
-from cisomics.tl._iprofun_cascade import iprofun_hubs, iprofun_subtypes
 from cisomics.tl._iprofun_checks import iprofun_power, iprofun_sensitivity
 from cisomics.tl._iprofun_from_stats import iprofun_from_stats
 from cisomics.tl._iprofun_genome import iprofun_arms, iprofun_hotspots
+from cisomics.tl._iprofun_hubs import iprofun_hubs
+from cisomics.tl._iprofun_subtypes import iprofun_subtypes
 from cisomics.tl._methylmix import methylmix
 from cisomics.tl._methylmix_predict import methylmix_predict
 from cisomics.tl._methylmix_targets import methylmix_targets

@@ -149,9 +149,8 @@ def cocoa(
     ['polycomb_targets']
     """
     data = _data.editable(data, copy=copy)
-    _data.check_key(data, key_added)
     signal, workers, seed = _data.modality(data, mod), count_workers(n_jobs), resolve_seed(rng)
-    _data.check_key_is_free(signal.adata, key_added, "cocoa")
+    _data.check_key_is_free(signal, key_added, "cocoa")
     sets, names, adjusting = as_region_sets(region_sets), _data.as_names(targets), _data.as_names(covariates)
     _check_inputs(names, loadings, adjusting, shuffled_twice=strata is not None and permutations is not None)
     check_count("n_components", n_components, 1)

@@ -66,8 +66,8 @@ def cocoa_signal(
     (220, 40)
     """
     data = _data.editable(data, copy=copy)
-    _data.check_key(data, key_added)
     signal, workers, sets = _data.modality(data, mod), count_workers(n_jobs), as_region_sets(region_sets)
+    _data.check_key_is_free(signal, key_added, "cocoa_signal")
     sets, loci = as_region_sets(sets.select(names)), signal.loci()
     features = np.flatnonzero(signal.feature_mask(mask_var))
     placed = features[loci.codes[features] >= 0]

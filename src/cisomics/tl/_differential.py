@@ -65,7 +65,7 @@ def differential_methylation(
     options = resolve_flavor("differential_methylation", flavor, test=test)
     check_fractions(min_difference=min_difference)
     signal, workers = _data.modality(data, mod), count_workers(n_jobs)
-    _data.check_key_is_free(signal.adata, key_added, "differential_methylation")
+    _data.check_key_is_free(signal, key_added, "differential_methylation")
     cases, normals = _data.case_and_reference_samples(signal, groupby, case, reference, mask_obs)
     if not len(normals):
         msg = "`reference` has to name the group to compare with."
@@ -87,5 +87,11 @@ def differential_methylation(
     params = options | {"groupby": groupby, "reference": reference, "case": case, "min_difference": min_difference}
     params |= {"flavor": flavor, "mod": mod, "layer": layer, "samples": cases, "reference_samples": normals}
     _data.store_result(signal.adata, key_added, tool="differential_methylation", params=params, tests=tests)
-    logger.info("%d of %d features differ. See uns[%r] of %s.", passes.sum(), len(tests), key_added, signal)
+    logger.info(
+        "Differential methylation: %d of %d features differ. See uns[%r] of %s.",
+        passes.sum(),
+        len(tests),
+        key_added,
+        signal,
+    )
     return data if copy else None

@@ -142,10 +142,7 @@ def iprofun(
     >>> cascade["gene"].nunique() > 100
     True
     """
-    if not isinstance(mdata, MuData):
-        msg = f"iProFun compares modalities, so it needs a MuData, not {type(mdata).__name__}."
-        raise TypeError(msg)
-    mdata = _data.editable(mdata, copy=copy)
+    mdata = _data.editable(_data.check_cohort(mdata, "iProFun"), copy=copy)
     _data.check_key_is_free(mdata, key_added, "iprofun")
     check_count("n_permutations", n_permutations, 0, MAX_PERMUTATIONS)
     presets = {"site_choice": site_choice, "floor_effect_variance": floor_effect_variance, "shuffle": shuffle}

@@ -1,9 +1,8 @@
 """The MethylMix tool."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from functools import partial
-from typing import Any, get_args
+from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -13,12 +12,12 @@ from cisomics import _data
 from cisomics._blocks import count_workers
 from cisomics._messages import check_choice, check_count, check_fractions, logger, warn
 from cisomics._stats import methylmix as stats
-from cisomics._stats.beta_states import label_samples
 from cisomics._stats.methylmix.pairs import Sign
-from cisomics._types import Flavor, Floats, Ints
+from cisomics._types import Flavor, Ints
 from cisomics.tl._flavors import resolve_flavor
 from cisomics.tl._methylmix_expression import Expression
-from cisomics.tl._methylmix_fit import ExpressionTest, Fitter, Result, Settings, with_blanks
+from cisomics.tl._methylmix_fit import ExpressionTest, Fitter, Result, Settings
+from cisomics.tl._methylmix_store import store
 
 _MAX_STATES = 8
 _MIN_REFERENCE = 3
@@ -152,7 +151,6 @@ def methylmix(
     ['dual', 'hyper', 'hypo']
     """
     data = _data.editable(data, copy=copy)
-    _data.check_key(data, key_added)
     options = resolve_flavor("methylmix", flavor, search=search, state_test=state_test, empirical_fdr=empirical_fdr)
     check_choice("expression_test", expression_test, get_args(ExpressionTest))
     check_choice("sign", sign, get_args(Sign))
@@ -162,7 +160,7 @@ def methylmix(
     limits = (max_pvalue, min_r2, bool(cross_validate), max_states, min_difference)
     settings = Settings(expression_test, sign, pool_reference, *limits, **options)
     signal, workers, covariate_names = _data.modality(data, mod), count_workers(n_jobs), _data.as_names(covariates)
-    _data.check_key_is_free(signal.adata, key_added, "methylmix")
+    _data.check_key_is_free(signal, key_added, "methylmix")
     measured = _expression_modality(data, expression_mod, settings, covariate_names)
     if reference is None and (cohort is not None or expression_test != "regression"):
         msg = "`cohort` and the pair test need a `reference`, to tell which states differ."
@@ -199,7 +197,7 @@ def methylmix(
         "covariates": covariate_names,
         "flavor": flavor,
     }
-    _store(signal, key_added, params, result, by_cohort, partial(_state_layer, signal, own_layer, workers))
+    store(signal, key_added, params, result, by_cohort, layer=own_layer, n_jobs=workers)
     logger.info(
         "MethylMix: %d cases, %d normals; %d features fitted (EM settled for %d), %d drivers. See uns[%r] of %s.",
         *(len(cases), len(normals), len(result.positions), result.mixtures["converged"].sum()),
@@ -270,67 +268,3 @@ def _fit_cohorts(fitter: Fitter, column: str, cases: pd.Index, normals: pd.Index
     if lacking:
         warn(f"{len(lacking)} cohorts are only in the joint map, without a fit of their own: {reasons}.")
     return {name: fitter.fit(*own) for name, own in groups.items()}
-
-
-def _store(
-    signal: _data.Modality,
-    key: str,
-    params: Mapping[str, object],
-    result: Result,
-    by_cohort: Mapping[str, Result],
-    label: Callable[[Sequence[Result]], Any],
-) -> None:
-    adata, tables = signal.adata, {"pairs": result.pairs}
-    layers = {key: label([result])}
-    if by_cohort:
-        layers[_data.cohort_layer(key)] = label(list(by_cohort.values()))
-        for name, parts in {
-            "cohort_pairs": [own.pairs for own in by_cohort.values()],
-            "cohort_mixtures": [own.mixtures.rename_axis("feature").reset_index() for own in by_cohort.values()],
-            "cohort_samples": [_sample_table(own) for own in by_cohort.values()],
-        }.items():
-            labelled = [part.assign(cohort=cohort) for cohort, part in zip(by_cohort, parts, strict=True)]
-            tables[name] = pd.concat(labelled, ignore_index=True)
-    elif _data.is_result(adata.uns.get(key), "methylmix") and "cohort_pairs" in adata.uns[key]:
-        adata.layers.pop(_data.cohort_layer(key), None)
-    rows = pd.Index(result.positions).get_indexer(pd.RangeIndex(adata.n_vars))
-    mixtures = with_blanks(result.mixtures, rows)
-    mixtures.index, mixtures["direction"] = adata.var_names, mixtures["direction"].array.remove_unused_categories()
-    adata.varm[key] = mixtures
-    adata.layers.update(layers)
-    samples = {"samples": result.cases, "reference_samples": result.normals}
-    _data.store_result(adata, key, tool="methylmix", params={**params, **samples}, **tables)
-
-
-def _state_layer(signal: _data.Modality, layer: str | None, n_jobs: int, results: Sequence[Result]) -> Any:
-    """Return each sample's state in the fit that it is a case of. It is a Dask array if the values are."""
-    fits = [
-        (signal.samples.get_indexer(own.cases), own.positions, _data.by_state(own.mixtures, "cut")) for own in results
-    ]
-    columns = np.full(signal.adata.n_vars, -1)
-    for own in results:
-        columns[own.positions] = own.positions
-
-    def of_block(span: slice) -> list[tuple[Ints, Ints, Floats]]:
-        kept = [slice(*np.searchsorted(positions, [span.start, span.stop])) for _, positions, _ in fits]
-        return [
-            (rows, positions[own] - span.start, cuts[own])
-            for (rows, positions, cuts), own in zip(fits, kept, strict=True)
-        ]
-
-    matrix = signal.matrix(signal.samples, layer).padded(columns)
-    return matrix.transformed(_label, given=of_block, dtype=np.int8, n_jobs=n_jobs, label="MethylMix states")
-
-
-def _label(values: Floats, fits: list[tuple[Ints, Ints, Floats]]) -> Ints:
-    labels = np.full(values.shape, -1, np.int8)
-    for rows, columns, cuts in fits:
-        own = np.full((len(rows), values.shape[1]), -1, np.int8)
-        own[:, columns] = label_samples(values.take(columns, axis=1)[rows], cuts)
-        labels[rows] = own
-    return labels
-
-
-def _sample_table(result: Result) -> pd.DataFrame:
-    samples = result.cases.append(result.normals)
-    return pd.DataFrame({"sample": samples.to_numpy(object), "is_reference": samples.isin(result.normals)})

@@ -21,7 +21,8 @@ def methylmix_predict(
     mod: str = "methylation",
     layer: str | None = None,
     mask_obs: _data.Mask = None,
-    key_added: str = _data.PREDICTION,
+    n_jobs: int | None = None,
+    key_added: str = "methylmix_predict",
     copy: bool = False,
 ) -> _data.Data | None:
     """Give new samples, even a single one, the states of drivers that were fitted on another cohort.
@@ -41,6 +42,8 @@ def methylmix_predict(
         A layer to use in place of `.X`.
     mask_obs
         The samples to use, in place of the tumours.
+    n_jobs
+        Threads; by default all cores.
     key_added
         Where results are stored.
     copy
@@ -64,13 +67,13 @@ def methylmix_predict(
     """
     data = _data.editable(data, copy=copy)
     signal = _data.modality(data, mod)
-    _data.check_key_is_free(signal.adata, key_added, _data.PREDICTION)
+    _data.check_key_is_free(signal, key_added, _data.PREDICTION)
     fit = _data.find_fit(_data.find_fit(_loaded(model), "methylmix", None).model(), "methylmix", None)
     if not len(fit.var):
         msg = "The model has no driver, so there is nothing to predict."
         raise ValueError(msg)
     samples = _data.default_samples(signal, mask_obs)
-    values = _model_values(signal, samples, layer, fit.var)
+    values = _model_values(signal, samples, layer, fit.var, count_workers(n_jobs))
     states = label_samples(values, _data.by_state(fit.mixtures, "cut"))
 
     counts = {name: (states == int(name[2:])).sum(axis=0) for name in fit.mixtures.filter(regex=r"^n_\d+$")}
@@ -83,7 +86,9 @@ def methylmix_predict(
     tables = {"pairs": pairs, "features": fit.var, "mixtures": mixtures, "states": states, "values": values}
     params = {**fit.params, "mod": mod, "layer": layer, "samples": samples}
     _data.store_result(signal.adata, key_added, tool=_data.PREDICTION, params=params, **tables)
-    logger.info("Predicted %d drivers in %d samples. See uns[%r] of %s.", *states.shape[::-1], key_added, signal)
+    logger.info(
+        "MethylMix: predicted %d drivers in %d samples. See uns[%r] of %s.", *states.shape[::-1], key_added, signal
+    )
     return data if copy else None
 
 
@@ -97,7 +102,9 @@ def _loaded(model: object) -> _data.Data:
     return loaded
 
 
-def _model_values(signal: _data.Modality, samples: pd.Index, layer: str | None, features: pd.DataFrame) -> Floats:
+def _model_values(
+    signal: _data.Modality, samples: pd.Index, layer: str | None, features: pd.DataFrame, n_jobs: int
+) -> Floats:
     """Return samples x the model's features, NaN for those that the data lack."""
     names, wanted = signal.adata.var_names, features.index.to_series()
     if "probes" in features and "probes" in signal.var:
@@ -119,9 +126,9 @@ def _model_values(signal: _data.Modality, samples: pd.Index, layer: str | None, 
     if len(absent := features.index.difference(positions.index)):
         warn(f"{len(absent)} of the model's {len(features)} drivers are not in {signal}: {examples(absent)}.")
     matrix = signal.matrix(samples, layer).select(columns=positions.to_numpy(np.int64))
-    _data.check_beta_values(matrix, signal, n_jobs=(workers := count_workers(None)))
+    _data.check_beta_values(matrix, signal, n_jobs=n_jobs)
     columns, groups = np.unique(features.index.get_indexer(positions.index), return_inverse=True)
-    means = Matrix.of(column_means(matrix, groups, n_jobs=workers))
+    means = Matrix.of(column_means(matrix, groups, n_jobs=n_jobs))
     return means.padded(pd.Index(columns).get_indexer(pd.RangeIndex(len(features)))).read()
 
 

@@ -59,7 +59,7 @@ def methylmix_targets(
     data = _data.editable(data, copy=copy)
     check_fractions(max_fdr=max_fdr)
     fit, known = _data.find_fit(data, source, mod), _data.gene_set_table(targets, "targets")
-    _data.check_key_is_free(fit.mod.adata, key_added, "methylmix_targets")
+    _data.check_key_is_free(fit.mod, key_added, "methylmix_targets")
     if fit.mod.parent is None or not fit.has_reference:
         msg = "Targets need a MuData with their expression, and a fit with a reference."
         raise ValueError(msg)
@@ -88,7 +88,8 @@ def methylmix_targets(
         fit.mod.adata, key_added, tool="methylmix_targets", params=params | {"samples": samples}, tests=tests
     )
     logger.info(
-        "%d of %d targets follow their miRNA's methylation.", tests["significant"].sum(), tests["pvalue"].count()
+        "Targets: %d of %d follow their miRNA's methylation. See uns[%r] of %s.",
+        *(tests["significant"].sum(), tests["pvalue"].count(), key_added, fit.mod),
     )
     return data if copy else None
 

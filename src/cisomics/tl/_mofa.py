@@ -57,17 +57,15 @@ def mofa(
     rng
         A seed or generator.
     copy
-        Return a copy with the result.
+        Return a changed copy, and leave `mdata` alone.
 
     Returns
     -------
-    Nothing, or the copy. Writes where muon does: `obsm["X_mofa"]`, missing for samples that were not used;
+    `None`, or the copy. Writes where muon does: `obsm["X_mofa"]`, missing for samples that were not used;
     `varm["LFs"]` of the MuData and of each modality, zero for features that were not; and `uns["mofa"]`, whose
     `variance` has the percentage of each modality that each factor explains.
     """
-    if not isinstance(mdata := _data.editable(mdata, copy=copy), MuData):
-        msg = "MOFA takes a MuData. For one modality, use `cisomics.tl.pca`."
-        raise TypeError(msg)
+    mdata = _data.editable(_data.check_cohort(mdata, "MOFA"), copy=copy)
     if clashing := [name for name in options or () if name in _SET_HERE]:
         msg = (
             f"`options` cannot hold {examples(clashing)}: samples, features and seed are chosen by the other arguments."
@@ -117,7 +115,7 @@ def _aligned(view: _data.Modality, samples: pd.Index, features: np.ndarray, laye
 
 
 def _fit(aligned: MuData, n_factors: int, seed: int, options: Mapping[str, Any]) -> None:
-    require_extra("mofapy2", "mofa")
+    require_extra("mofa", "mofapy2")
     # mofapy2 prints a banner and seeds NumPy's global generator, and muon leaves a model file with the data behind.
     state = np.random.get_state()  # noqa: NPY002
     with TemporaryDirectory() as folder, redirect_stdout(io.StringIO()), warnings.catch_warnings(action="ignore"):

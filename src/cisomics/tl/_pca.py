@@ -18,8 +18,8 @@ def pca(
     layer: str | None = None,
     mask_obs: _data.Mask = None,
     mask_var: _data.Mask = None,
-    key_added: str | None = None,
     n_jobs: int | None = None,
+    key_added: str | None = None,
     copy: bool = False,
 ) -> _data.Data | None:
     """Compute exact principal components by blocks of features, without a copy of the matrix.
@@ -45,11 +45,11 @@ def pca(
     n_jobs
         Threads; by default all cores.
     copy
-        Return a copy with the result.
+        Return a changed copy, and leave `data` alone.
 
     Returns
     -------
-    Nothing, or the copy. Writes to the modality, where scanpy does and with its signs: `obsm["X_pca"]`, missing for
+    `None`, or the copy. Writes to the modality, where scanpy does and with its signs: `obsm["X_pca"]`, missing for
     samples that were not used; `varm["PCs"]`, zero for features that were not; and `uns["pca"]`, with `variance` and
     `variance_ratio`.
 
@@ -63,8 +63,8 @@ def pca(
     ['PC1', 'PC2']
     """
     data = _data.editable(data, copy=copy)
-    _data.check_key(data, "pca" if key_added is None else key_added)
     signal, workers = _data.modality(data, mod), count_workers(n_jobs)
+    _data.check_key_is_free(signal, "pca" if key_added is None else key_added, "pca")
     samples, features = _data.default_samples(signal, mask_obs), signal.feature_mask(mask_var)
     matrix = signal.matrix(samples, layer).select(columns=features)
     if (most := min(len(samples) - 1, matrix.shape[1])) < 1:
@@ -88,6 +88,7 @@ def pca(
     tables = {"variance": components.variances, "variance_ratio": ratios}
     _data.store_result(signal.adata, key_added or "pca", tool="pca", params=params, **tables)
     logger.info(
-        "PCA: %d components of %d samples hold %.0f%% of the variance.", n_comps, len(samples), 100 * ratios.sum()
+        "PCA: %d components of %d samples hold %.0f%% of the variance. See obsm[%r] of %s.",
+        *(n_comps, len(samples), 100 * ratios.sum(), key_added or "X_pca", signal),
     )
     return data if copy else None
