@@ -1,6 +1,8 @@
 """What several test files share."""
 
+import html
 import os
+import re
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -25,6 +27,12 @@ needs_reference = pytest.mark.skipif(
 def tsv(folder, name, **options):
     (path,) = folder.glob(f"{name}.tsv*")
     return pd.read_csv(path, sep="\t", **options)
+
+
+def page_text(path):
+    """What a reader sees of a page, but for what its script adds."""
+    source = re.sub(r"(?s)<(script|style).*?</\1>", "", path.read_text("utf-8"))
+    return " ".join(html.unescape(re.sub("<[^>]*>", " ", source)).split())
 
 
 def assay(values, var=None, samples=None, features=None, **obs):

@@ -1,4 +1,3 @@
-import shutil
 import tomllib
 import warnings
 
@@ -6,35 +5,9 @@ import mudata
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import DATASETS, FORMATS, needs_real_data
+from helpers import DATASETS, FORMATS, needs_real_data, page_text
 
 import cisomics as co
-from cisomics._cli import main
-
-
-@pytest.fixture
-def command(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def run(line, *more):
-        status = main([*line.split(), *map(str, more)])
-        printed = capsys.readouterr()
-        return status, printed.out + printed.err
-
-    return run
-
-
-@pytest.fixture
-def files(mdata, sets, tmp_path):
-    for name, own in mdata.mod.items():
-        described = own.var if name == "methylation" else own.var[[]]
-        described.join(own.to_df().T).to_csv(tmp_path / f"{name}.tsv", sep="\t")
-    mdata.obs.to_csv(tmp_path / "clinical.csv")
-    (tmp_path / "sets").mkdir()
-    for name, saved_as in (("polycomb_targets", "=polycomb"), ("background_01", "other")):
-        sets[name].to_bed(str(tmp_path / f"sets/{saved_as}.bed"))
-    shutil.copytree(tmp_path / "sets", tmp_path / "hg19/collection/regions")
-    return " ".join(f"--{name} {name}.tsv" for name in mdata.mod) + " --samples clinical.csv"
 
 
 def contents(folder):
@@ -81,6 +54,7 @@ def test_demo(command, tmp_path):
     for name in ("cocoa", "methylmix", "iprofun"):
         assert len(pd.read_csv(tmp_path / f"cisomics-demo/{name}.tsv", sep="\t")) == len(getattr(co.get, name)(stored))
     assert [path.name for path in tmp_path.iterdir()] == ["cisomics-demo"]
+    assert "For age, 1 set is significant: polycomb_targets." in page_text(tmp_path / "cisomics-demo/report.html")
 
 
 def test_run_on_tables_gives_what_python_gives(command, files, mdata, tmp_path):
@@ -307,3 +281,6 @@ def test_the_cptac_endometrial_cohort(command, tmp_path):
     sites = pd.read_csv(DATASETS / "cptac_ucec/phosphoproteomics_site.cct.gz", sep="\t", index_col=0)[tumours]
     assert f"phospho: dropped {(sites.isna().mean(axis=1) >= 0.5).sum():,} of 73,212 features" in printed
     assert {"ERBB2", "GRB7", "PARP1"} <= set(table.query("cascade")["gene"])
+    text = page_text(tmp_path / "out/report.html")
+    for part in ("Of 153 samples, 95 were kept", "CNA.cct.gz", "impossibly low", "it needs --methylation"):
+        assert part in text

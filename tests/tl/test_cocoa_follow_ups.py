@@ -145,7 +145,7 @@ def test_of_many_sets_the_best_are_followed_up_and_a_rerun_removes_them(mdata, s
     assert (len(names), set(names[:3])) == (20, {"polycomb_targets", "luminal_enhancers", "basal_enhancers"})
     with pytest.raises(KeyError, match=r"give it in `names` to `cisomics.tl.cocoa_regions`"):
         co.get.cocoa_top_regions(mdata, "background_02")
-    with pytest.raises(ValueError, match="would replace the result"):
+    with pytest.raises(ValueError, match="would overwrite the result"):
         co.tl.cocoa_profile(mdata, sets, key_added="cocoa")
     co.tl.cocoa(mdata, sets, "sex", n_permutations=0, key_added="other")
     assert len(co.get.cocoa_regions(mdata))

@@ -28,6 +28,7 @@ STEPS = (
 )
 _COMMANDS = {
     "run": "preprocess a cohort, and run every method that it allows",
+    "report": "write the report and the workbook for a stored cohort's results",
     "prepare": "only read and preprocess a cohort",
     "convert": "turn a large table into Zarr, which the other commands read from disk",
     "demo": "run all three methods on a simulated cohort, offline",
@@ -65,7 +66,7 @@ def _flag(text: str) -> dict[str, Any]:
 _COHORT: dict[str, Options] = {
     "options": {
         "cohort": _file("an .h5mu file, a .zarr folder or a cBioPortal study's folder, in place of tables", "?"),
-        "out": {"type": Path, "metavar": "DIR", "help": "folder for cohort.h5mu and the tables (required)"},
+        "out": {"type": Path, "metavar": "DIR", "help": "folder for the report, the cohort and the tables (required)"},
         "jobs": _count("threads (default: all cores)"),
         "scheduler": {
             "metavar": "ADDRESS",
@@ -148,8 +149,17 @@ _CONVERT: Options = {
     "tables": _file("with a row a feature and a column a sample", "+"),
     "out": {"type": Path, "metavar": "DIR", "help": "the new .zarr folder (required)"},
 } | {name: option for name, option in _COHORT["how files are written"].items() if name != "methylation_scale"}
+_REPORT: Options = {
+    "cohort": _file("an .h5mu file or a .zarr folder, from `cisomics run` or from Python"),
+    "out": {
+        "type": Path,
+        "metavar": "DIR",
+        "help": "a folder, or a name that ends in .html (default: the cohort's folder)",
+    },
+}
 _GROUPS = {
     "run": _COHORT | {"methods": _METHOD_INPUTS | _METHOD_SETTINGS},
+    "report": {"options": _REPORT},
     "prepare": _COHORT,
     "convert": {"options": _CONVERT},
     "demo": {"options": _DEMO, "methods": _METHOD_SETTINGS},
@@ -159,6 +169,12 @@ _GROUPS = {
 def options_of(command: str) -> Options:
     """Return a command's options by the name that they have in a settings file."""
     return {name: option for group in _GROUPS[command].values() for name, option in group.items()}
+
+
+def input_paths(args: argparse.Namespace) -> list[Path]:
+    """List the files and folders that the options name, other than the output."""
+    options = (value if isinstance(value, list) else [value] for name, value in vars(args).items() if name != "out")
+    return [path for values in options for path in values if isinstance(path, Path)]
 
 
 def parse(argv: Sequence[str] | None) -> argparse.Namespace:
@@ -186,7 +202,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
         except (OSError, ValueError, argparse.ArgumentTypeError) as error:
             command.error(f"{args.config}: {error}")
         args = parser.parse_args(argv)
-    if args.out is None:
+    if args.out is None and args.command != "report":
         command.error("the following arguments are required: --out")
     if args.command in _ON_A_COHORT and args.preprocess is None:
         args.preprocess = not (args.cohort and args.cohort.suffix in STORED)

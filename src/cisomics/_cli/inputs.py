@@ -2,6 +2,8 @@
 
 import warnings
 from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -11,23 +13,54 @@ from mudata import MuData, read_h5mu
 
 import cisomics as co
 from cisomics._cli.arguments import MODALITIES, STORED
+from cisomics._cli.keeping import keep_samples
 from cisomics._cli.output import COHORT_FILE
-from cisomics._messages import examples, suggest
+from cisomics._cli.record import Record
 
 _READING = "encoding sep decimal sheet base dtype"
 _CHANGING = "keep preprocess methylation_scale batch manifest gtf"
+_OTHER_FILES = {
+    "samples": "the clinical data",
+    "aliases": "other sample names",
+    "manifest": "the probes' annotation",
+    "gtf": "genes",
+    "region_sets": "region sets",
+    "cytobands": "chromosome bands",
+    "network": "the network",
+}
 
 
-def load(args: Namespace) -> tuple[MuData, "co.RegionSets | None"]:
+def load(args: Namespace, record: Record) -> tuple[MuData, "co.RegionSets | None"]:
     """Read or simulate the inputs."""
     if args.command == "demo":
         return co.datasets.simulate()
     mdata = _read_cohort(args)
+    _record_files(mdata, args, record)
     if args.keep:
-        mdata = _keep(mdata, _pairs(args.keep))
+        n_read, mdata = mdata.n_obs, keep_samples(mdata, _pairs(args.keep))
+        record.add("dropped", "", f"Of {n_read:,} samples, {mdata.n_obs:,} were kept, by {', '.join(args.keep)}.")
     if args.command == "prepare" or args.region_sets is None:
         return mdata, None
     return mdata, co.io.read_region_sets(args.region_sets, genome=args.genome, encoding=args.encoding)
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[MuData]:
+    """Open a stored cohort to read its results, leaving its values on disk."""
+    if not path.exists():
+        msg = f"There is no file {path}."
+        raise FileNotFoundError(msg)
+    if path.suffix not in STORED:
+        advice = f"Try {path / COHORT_FILE}." if (path / COHORT_FILE).is_file() else "`cisomics run` makes one."
+        msg = f"{path} is not an .h5mu file or a .zarr folder. {advice}"
+        raise ValueError(msg)
+    if not isinstance(mdata := co.io.read_lazy(path) if path.is_dir() else _read_h5mu(path, backed="r"), MuData):
+        msg = f"{path} holds one modality, and a report needs a cohort. `cisomics.io.cohort` makes one."
+        raise ValueError(msg)
+    try:
+        yield mdata
+    finally:
+        mdata.file.close()
 
 
 def convert(args: Namespace) -> str:
@@ -55,32 +88,6 @@ def for_follow_ups(mdata: MuData, args: Namespace) -> dict[str, pd.DataFrame]:
     return given
 
 
-def describe(mdata: MuData) -> str:
-    """Say what the cohort holds."""
-    kinds = "no sample types given, so all count as tumours"
-    if "sample_type" in mdata.obs:
-        counts = mdata.obs["sample_type"].astype(object).fillna("of unknown type").value_counts()
-        kinds = ", ".join(f"{count:,} {kind}" for kind, count in counts.items())
-    matching = co.get.sample_matching(mdata) if "sample_matching" in mdata.uns else None
-    overlap, lines = co.get.sample_overlap(mdata)[list(mdata.mod)], []
-    for name, assay in mdata.mod.items():
-        notes = {"in no other modality": (overlap[name] & (overlap.sum(axis=1) == 1)).sum() * (len(mdata.mod) > 1)}
-        if matching is not None:
-            own = matching[(matching["modality"] == name) & matching["sample"].isin(assay.obs_names)]
-            notes |= {f"matched by {how}": n for how, n in own["how"].value_counts().items() if how != "same name"}
-            notes |= {f"replicates {fate}": n for fate, n in own["fate"].value_counts().items() if fate != "kept"}
-        listed = "".join(f"; {count:,} {note}" for note, count in notes.items() if count)
-        profile = f" ({assay.uns['profile']})" if "profile" in assay.uns else ""
-        lines.append(f"  {name}{profile}: {assay.n_obs:,} samples x {assay.n_vars:,} features{listed}")
-    return "\n".join([f"Cohort: {mdata.n_obs:,} samples ({kinds})", *lines])
-
-
-def records(mdata: MuData) -> dict[str, pd.DataFrame]:
-    """Return the tables of how the cohort was made."""
-    tables = {"sample_matching": co.get.sample_matching(mdata)} if "sample_matching" in mdata.uns else {}
-    return tables | ({"preprocessing": steps} if len(steps := co.get.preprocessing(mdata)) else {})
-
-
 def _read_cohort(args: Namespace) -> MuData:
     tables = {name: paths for name in MODALITIES if (paths := getattr(args, name))}
     if bool(tables) == bool(args.cohort) or (args.cohort and (args.samples or args.sample_type or args.aliases)):
@@ -102,6 +109,16 @@ def _read_cohort(args: Namespace) -> MuData:
                 args.cohort, profiles=profiles, **_options(args, "replicates genome encoding dtype")
             )
     return _read_stored(args)
+
+
+def _record_files(mdata: MuData, args: Namespace, record: Record) -> None:
+    is_study = args.cohort is not None and args.cohort.suffix not in STORED
+    for name in mdata.mod:
+        if paths := [args.cohort] if is_study else getattr(args, name) if name in MODALITIES else None:
+            record.add_files(name, paths)
+    for option, subject in _OTHER_FILES.items():
+        if given := getattr(args, option, None):
+            record.add_files(subject, given if isinstance(given, list) else [given])
 
 
 def _options(args: Namespace, names: str) -> dict[str, Any]:
@@ -140,7 +157,7 @@ def _read_stored(args: Namespace) -> MuData:
         option = f"--{changing[0].replace('_', '-')}"
         msg = f"With {option}, the output would replace {args.cohort} by a changed cohort. Choose another --out."
         raise ValueError(msg)
-    mdata = co.io.read_lazy(args.cohort) if args.scheduler or args.cohort.is_dir() else _read_whole(args.cohort)
+    mdata = co.io.read_lazy(args.cohort) if args.scheduler or args.cohort.is_dir() else _read_h5mu(args.cohort)
     if not isinstance(mdata, MuData):
         msg = f"{args.cohort} holds one modality. Pass it with its option, as in --methylation {args.cohort}."
         raise ValueError(msg)
@@ -149,32 +166,9 @@ def _read_stored(args: Namespace) -> MuData:
     return mdata
 
 
-def _read_whole(path: Path) -> MuData:
+def _read_h5mu(path: Path, backed: str | None = None) -> MuData:
     try:
-        return read_h5mu(path)
+        return read_h5mu(path, backed=backed)
     except (OSError, KeyError, ValueError) as error:
         msg = f"{path} cannot be read as MuData; it may be damaged or cut off ({error})."
         raise ValueError(msg) from None
-
-
-def _keep(mdata: MuData, conditions: list[tuple[str, str]]) -> MuData:
-    kept = pd.Series(data=True, index=mdata.obs_names)
-    for name in dict.fromkeys(name for name, _ in conditions):
-        if name not in mdata.obs:
-            msg = f"--keep: the samples have no column {name!r}. {suggest(name, mdata.obs.columns)}"
-            raise KeyError(msg)
-        labels = _comparable(mdata.obs[name])
-        wanted = pd.Series([value for column, value in conditions if column == name])
-        if len(absent := wanted[~_comparable(wanted).isin(labels)]):
-            msg = f"--keep: no sample has {name} = {examples(absent)}. {suggest(absent.iloc[0], labels.unique())}"
-            raise ValueError(msg)
-        kept &= labels.isin(_comparable(wanted))
-    if not kept.any():
-        msg = "--keep: no sample meets all the conditions."
-        raise ValueError(msg)
-    return mdata[kept.to_numpy()].copy()
-
-
-def _comparable(values: pd.Series) -> pd.Series:
-    """Spell values as a user may type them: in any case, and 1 for 1.0."""
-    return values.astype(object).map(str).str.lower().str.removesuffix(".0")

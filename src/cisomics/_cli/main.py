@@ -5,10 +5,8 @@ import sys
 import warnings
 from argparse import Namespace
 from collections.abc import Sequence
-from typing import Any
 
 from cisomics._cli.arguments import options_of, parse
-from cisomics._cli.settings import settings_text
 
 # Messages name Python's arguments and functions; most have an option that does the same.
 _ARGUMENT = r'`(?:data.uns\[")?(?:n_)?(\w+)(?:(?:=|"] = )"?(.*?)"?)?`'
@@ -26,48 +24,35 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="mudata|anndata")
-            warnings.showwarning = lambda message, *_, **__: _complain("warning", message)
             _execute(args)
     except (ValueError, KeyError, OSError, ImportError) as error:
-        _complain("error", error.args[0] if isinstance(error, KeyError) else error)
+        print(
+            f"cisomics: error: {_in_options(error.args[0] if isinstance(error, KeyError) else error)}", file=sys.stderr
+        )
         return 1
     except KeyboardInterrupt:
-        _complain("error", "interrupted.")
+        print("cisomics: error: interrupted.", file=sys.stderr)
         return 130
     return 0
 
 
 def _execute(args: Namespace) -> None:
-    from cisomics._cli import cluster, inputs, methods, output, preprocessing
+    from cisomics._cli.commands import execute
+    from cisomics._cli.record import Record
 
-    if args.command == "convert":
-        print(inputs.convert(args))
-        return
-    output.check_inputs_are_safe(args)
-    with output.staging(args.out) as folder, cluster.connected(scheduler := getattr(args, "scheduler", None)):
-        mdata, sets = inputs.load(args)
-        given = inputs.for_follow_ups(mdata, args)
-        print(inputs.describe(mdata), flush=True)
-        tables: dict[str, Any] = {}
-        if args.command != "demo":
-            steps = preprocessing.preprocess(mdata, args, given.get("genes"))
-            print("Preprocessing:" if steps else "Preprocessing: none", *steps, sep="\n", flush=True)
-        if scheduler:
-            cluster.hand_over(mdata)
-        for summary, own_tables in methods.run_all(mdata, sets, given, args) if args.command != "prepare" else ():
-            print(summary, flush=True)
-            tables |= own_tables
-        if not tables and args.command != "prepare":
-            msg = "No method could run on these inputs; the lines above say what each one needs."
-            raise ValueError(msg)
-        settings = None if args.command == "demo" else settings_text(args, list(options_of(args.command)))
-        names = output.write(folder, mdata, tables | ({} if settings is None else inputs.records(mdata)), settings)
-    print(f"Wrote {', '.join(names)} to {args.out}")
-    if stale := output.from_earlier_runs(args.out, names):
-        print(f"Left from an earlier run, and not updated: {', '.join(stale)}")
+    record, said = Record(args), set()
+
+    def show(message: object, *_: object, **__: object) -> None:
+        if (text := _in_options(message)) not in said:
+            said.add(text)
+            record.add_warning(text)
+            print(f"cisomics: warning: {text}", file=sys.stderr)
+
+    warnings.showwarning = show
+    execute(args, record)
 
 
-def _complain(kind: str, message: object) -> None:
+def _in_options(message: object) -> str:
     def as_option(found: re.Match[str]) -> str:
         is_option = found[1] in options_of("run") and found[1] != "cohort"
         return f"--{found[1].replace('_', '-')} {found[2] or ''}".strip() if is_option else found[0]
@@ -75,4 +60,4 @@ def _complain(kind: str, message: object) -> None:
     text = re.sub(_ARGUMENT, as_option, str(message))
     for function, option in _FUNCTIONS.items():
         text = re.sub(function, option, text)
-    print(f"cisomics: {kind}: {text}", file=sys.stderr)
+    return text

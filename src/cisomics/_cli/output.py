@@ -9,10 +9,13 @@ import anndata
 import pandas as pd
 from mudata import MuData
 
+from cisomics._cli.arguments import input_paths
+from cisomics._cli.report import is_own_page
 from cisomics._cli.settings import SETTINGS_FILE
+from cisomics._cli.workbook import is_own_workbook
 from cisomics._staging import scratch_beside
 
-COHORT_FILE = "cohort.h5mu"
+COHORT_FILE, PAGE_FILE, WORKBOOK_FILE = "cohort.h5mu", "report.html", "results.xlsx"
 _TABLES = (
     *("cocoa", "cocoa_atac", "methylmix", "dm_values", "iprofun", "iprofun_patterns"),
     *("iprofun_cascade", "iprofun_hotspots", "iprofun_arms", "iprofun_hubs", "gene_evidence"),
@@ -36,11 +39,18 @@ def staging(out: Path) -> Iterator[Path]:
 
 def check_inputs_are_safe(args: Namespace) -> None:
     """Refuse to write a table where an input is."""
-    options = (value if isinstance(value, list) else [value] for value in vars(args).values())
-    inputs = {path.expanduser().resolve() for values in options for path in values if isinstance(path, Path)}
+    inputs = {path.expanduser().resolve() for path in input_paths(args)}
     if clashing := [path for name in _TABLES if (path := args.out / f"{name}.tsv").resolve() in inputs]:
         msg = f"The output would replace the input {clashing[0]}. Choose another --out."
         raise ValueError(msg)
+
+
+def check_report_is_free(page: Path, workbook: Path) -> None:
+    """Refuse to replace the user's own file of such a name, or a workbook that they have worked in."""
+    for path, is_own in ((page, is_own_page), (workbook, is_own_workbook)):
+        if path.exists() and not (path.is_file() and is_own(path)):
+            msg = f"{path} was not written by cisomics, or has been saved since. Rename it, or choose another --out."
+            raise FileExistsError(msg)
 
 
 def write(folder: Path, mdata: MuData, tables: Mapping[str, pd.DataFrame], settings: str | None) -> list[str]:
@@ -57,7 +67,7 @@ def write(folder: Path, mdata: MuData, tables: Mapping[str, pd.DataFrame], setti
 
 def from_earlier_runs(out: Path, written: list[str]) -> list[str]:
     """List the files in `out` that this run did not write."""
-    files = [*(f"{name}.tsv" for name in _TABLES), SETTINGS_FILE]
+    files = [*(f"{name}.tsv" for name in _TABLES), SETTINGS_FILE, PAGE_FILE, WORKBOOK_FILE]
     return [file for file in files if file not in written and (out / file).exists()]
 
 

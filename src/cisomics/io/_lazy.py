@@ -73,7 +73,7 @@ def _cohort(root: Any, read: Callable[[Any], Any]) -> MuData:
     order = list(root["mod"].attrs.get("mod-order", []))
     assays = {name: read(root["mod"][name]) for name in (order if set(order) == set(root["mod"]) else root["mod"])}
     slots = {name: read_elem(root[name]) for name in root if name != "mod"}
-    return _data.combine(assays, axis=root.attrs.get("axis", 0), **slots)
+    return _data.combine(assays, axis=int(root.attrs.get("axis", 0)), **slots)
 
 
 def _read_part(path: Path, read: Callable[[Any], Any], elem_name: str, elem: Any, *, iospec: Any) -> Any:

@@ -1,0 +1,25 @@
+"""What goes with survival."""
+
+from mudata import MuData
+
+import cisomics as co
+from cisomics._cli.report.parts import Section, counted, drawn, listed
+from cisomics._cli.results import Result
+
+_ALPHA, _MOST_ROWS = 0.05, 15
+
+
+def section(_: MuData, result: Result) -> Section:
+    """Name the features with the clearest hazard ratios."""
+    tested = result.get("survival").dropna(subset="padj").sort_values("pvalue")
+    clear = tested.loc[tested["padj"] < _ALPHA, "feature"].unique()
+    headline = (
+        f"Of {counted(tested['feature'].nunique(), 'feature')} tested in "
+        f"{counted(len(result.params['samples']), 'patient')}, {len(clear) or 'none'} "
+        f"{'are' if len(clear) > 1 else 'is'} related to survival at an adjusted p under 0.05"
+    )
+    found = Section("Survival", "What goes with survival?", headline + f": {listed(clear, 3)}" * bool(len(clear)) + ".")
+    if len(tested):
+        caption = "Hazard ratios, with 95% limits. Above 1, higher values go with shorter survival."
+        found.figures.append(drawn(caption, co.pl.survival_forest, result.holder, n_rows=_MOST_ROWS, key=result.key))
+    return found
