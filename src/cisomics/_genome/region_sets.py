@@ -88,6 +88,13 @@ class RegionSets(Mapping[str, Any]):
             A regular expression to find in the set's name or in any text of its metadata, such as `"EZH2|SUZ12"`.
         **metadata
             For a column of `.metadata`, the value or the values to keep, as in `cellType=["MCF-7", "T-47D"]`.
+
+        Examples
+        --------
+        >>> import cisomics as co
+        >>> _, sets = co.datasets.simulate()
+        >>> list(sets.select(pattern="enhancers"))
+        ['luminal_enhancers', 'basal_enhancers']
         """
         table = self.metadata.loc[self._named(names)]
         if pattern is not None:
@@ -114,6 +121,13 @@ class RegionSets(Mapping[str, Any]):
         by
             A column of `.metadata`: make a set for each of its values, named after it. Sets without a value are left
             out. The metadata that a new set's members agree on is kept, and `n_sets` counts them.
+
+        Examples
+        --------
+        >>> import cisomics as co
+        >>> _, sets = co.datasets.simulate()
+        >>> sets.select(pattern="enhancers").merge("enhancers").metadata["n_regions"].to_dict()
+        {'enhancers': 300}
         """
         labels = name if by is None else self.metadata[check_column("The metadata", by, self.metadata.columns)]
         groups = self.metadata.groupby(pd.Series(labels, self.metadata.index).dropna().map(str), sort=False)
@@ -122,12 +136,37 @@ class RegionSets(Mapping[str, Any]):
         return type(self)(sets, genome=self.genome, metadata=shared.assign(n_sets=groups.size()))
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write the sets, their build and their metadata to one Arrow file, which :meth:`load` opens at once."""
+        """Write the sets, their build and their metadata to one Arrow file, which :meth:`load` opens at once.
+
+        Parameters
+        ----------
+        path
+            The file, such as `sets.arrow`.
+
+        Examples
+        --------
+        >>> import cisomics as co
+        >>> _, sets = co.datasets.simulate()
+        >>> sets.save("sets.arrow")
+        """
         write_database(Path(path).expanduser(), list(self._sets.values()), self.genome, self.metadata.loc[list(self)])
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
-        """Open a file that :meth:`save` wrote."""
+        """Open a file that :meth:`save` wrote.
+
+        Parameters
+        ----------
+        path
+            The file.
+
+        Examples
+        --------
+        >>> import cisomics as co
+        >>> co.datasets.simulate()[1].save("sets.arrow")
+        >>> co.RegionSets.load("sets.arrow")
+        RegionSets: 40 sets, 6,000 regions, genome simulated
+        """
         regions, genome, metadata = read_database(Path(path).expanduser())
         return cls(dict(zip(metadata.index, regions, strict=True)), genome=genome, metadata=metadata)
 

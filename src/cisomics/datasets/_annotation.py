@@ -32,6 +32,12 @@ def cytobands(genome: str) -> pd.DataFrame:
     -------
     A row a band, in genome order: `chromosome`, `start`, `end` (zero-based, half-open), `band` (`p36.33`),
     `arm` (`1p`) and `stain`. `.attrs["genome"]` names the build.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> co.datasets.cytobands("hg38")["band"].tolist()[:2]
+    ['p36.33', 'p36.32']
     """
     build = _build(genome)
     bands = pd.read_csv(fetch(f"annotation/genome_{build}/chromosome_regions.csv.zip"), dtype={"chromosome": str})
@@ -54,6 +60,12 @@ def genes(genome: str) -> pd.DataFrame:
     A row a symbol: `chromosome`, `start`, `end` (zero-based, half-open), `strand`, `gene`, `ensembl_id` and `biotype`.
     A symbol with several genes gets the protein-coding one, then the longest. Only whole chromosomes are included.
     `.attrs["genome"]` names the build.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> co.datasets.genes("hg38").loc["AKT1", "chromosome"]
+    'chr14'
     """
     build = _build(genome)
     table = _gene_table(fetch(f"annotation/genome_{build}/{_GENE_FILES[build]}")).copy()

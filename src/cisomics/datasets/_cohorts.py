@@ -33,6 +33,13 @@ def brca_chr1() -> tuple[MuData, RegionSets]:
     A MuData on hg38 with `methylation` (300 x 6,004) and `atac` (37 x 4,053). Its `.obs` has `PC1` to `PC4` of the
     whole methylation array, `ER_status` and other clinical columns. And the ChIP-seq region sets `ESR1`, `GATA3`,
     `NRF1` and `ATF3`.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, sets = co.datasets.brca_chr1()
+    >>> mdata["methylation"].shape, list(sets)
+    ((300, 6004), ['ESR1', 'GATA3', 'NRF1', 'ATF3'])
     """
     assays = {}
     for name, values, ranges in (("methylation", "MethylData1", "MCoord1"), ("atac", "ATACData1", "ATACCoord1")):
@@ -51,6 +58,12 @@ def gbm() -> MuData:
     Returns
     -------
     `methylation` of 251 tumours and 4 normal brains, told apart by `.obs["sample_type"]`, and `rna` of the tumours.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> co.datasets.gbm().obs["sample_type"].value_counts().to_dict()
+    {'tumor': 251, 'normal': 4}
     """
     tumours, normals, rna = (
         read_r_object(f"methylmix/{name}.rda").to_pandas() for name in ("METcancer", "METnormal", "GEcancer")
@@ -73,6 +86,12 @@ def tcga_dm_values() -> dict[str, AnnData]:
     Returns
     -------
     For each cancer's code, patients x its own driver genes. Patients are named as in `TCGA-04-1525`.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> co.datasets.tcga_dm_values()["GBM"].n_obs
+    402
     """
     return {
         str(name): _assay(
@@ -90,6 +109,12 @@ def ovarian() -> MuData:
     -------
     `cna` and `rna` of 525 tumours, `protein` of 171 and `phospho` (1,591 sites) of 68, with gene positions on hg38.
     Each outcome's `.obs` has its own genotype components, `PC1` to `PC3`. The paper's methylation was not released.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> co.datasets.ovarian()["phospho"].shape
+    (68, 1591)
     """
     positions = genes("hg38")[["chromosome", "start", "end", "strand"]]
     assays = {}
@@ -109,6 +134,12 @@ def lscc() -> MuData:
     Returns
     -------
     `cna`, `mutation`, `rna`, `protein` and `phospho`, whose genes differ, and `age` and `sex` in `.obs`.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> list(co.datasets.lscc().mod)
+    ['cna', 'mutation', 'rna', 'protein', 'phospho']
     """
     tables = read_r_file(fetch("iprofun_lscc/lscc_iProFun_Data.rda"))
     names = {"cna": "cnv", "mutation": "mut", "rna": "rna", "protein": "protein", "phospho": "phospho"}

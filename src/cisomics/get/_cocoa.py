@@ -47,6 +47,14 @@ def cocoa(
         Distances from the two nulls, and (b + 1) / (B + 1) over the B stored permutations.
     `n_regions_total`, `mean_region_size`, `sum_overlap`
         The set's size, and the sum of its weights when weighting by overlap.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, sets = co.datasets.simulate()
+    >>> co.tl.cocoa(mdata, sets, ["age", "subtype"], n_permutations=200)
+    >>> co.get.cocoa(mdata, target="age").query("significant")["region_set"].tolist()
+    ['polycomb_targets']
     """
     _, result = _data.find_result(data, "cocoa", key, mod)
     table = _data.keep(_data.ranked_scores(result["scores"], result["params"]["min_regions"]), "target", target)
@@ -72,6 +80,14 @@ def cocoa_null(data: _data.Data, target: str, *, mod: str | None = None, key: st
     Returns
     -------
     Region sets x permutations; missing for sets that were not tested.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, sets = co.datasets.simulate()
+    >>> co.tl.cocoa(mdata, sets, ["age", "subtype"], n_permutations=200)
+    >>> co.get.cocoa_null(mdata, "age").shape
+    (40, 200)
     """
     _, result = _data.find_result(data, "cocoa", key, mod)
     null = result["null_scores"][:, _data.position("target", str(target), result["params"]["targets"])]

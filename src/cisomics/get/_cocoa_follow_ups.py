@@ -40,6 +40,15 @@ def cocoa_profile(
     `bin`, from 0, and the `position` of its middle in bases from the regions' centres. Its `score`, missing if it holds
     no locus, and `n_regions_in_bin`. The `baseline`, the same score over all loci; and `n_regions`, the set's covered
     regions.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, sets = co.datasets.simulate()
+    >>> co.tl.cocoa(mdata, sets, "age", n_permutations=0)
+    >>> co.tl.cocoa_profile(mdata, sets, ["polycomb_targets", "background_01"])
+    >>> co.get.cocoa_profile(mdata, "polycomb_targets").nlargest(1, "score")["position"].item()
+    0.0
     """
     _, result = _data.find_result(data, "cocoa_profile", key, mod)
     return _rows(result, "profiles", region_sets, targets)
@@ -71,6 +80,16 @@ def cocoa_regions(
         ranks a mean among single loci, so it is not a p-value. `score_abs` and `quantile_abs` are always absolute.
     `genes`, `nearest_gene`, `distance`
         The genes of its loci. If the tool was given genes, also the one that starts nearest, and how far off.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, sets = co.datasets.simulate()
+    >>> co.tl.cocoa(mdata, sets, "age", n_permutations=0)
+    >>> co.tl.cocoa_regions(mdata, sets, "polycomb_targets")
+    >>> regions = co.get.cocoa_regions(mdata)
+    >>> len(regions), bool(regions["quantile"].median() > 0.95)
+    (150, True)
     """
     _, result = _data.find_result(data, "cocoa_regions", key, mod)
     return _rows(result, "regions", region_sets, targets)
@@ -101,6 +120,15 @@ def cocoa_top_regions(
     -------
     A row a region, which may be none, with the `target` that it follows best and the columns of
     :func:`cisomics.get.cocoa_regions`.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, sets = co.datasets.simulate()
+    >>> co.tl.cocoa(mdata, sets, "age", n_permutations=0)
+    >>> co.tl.cocoa_regions(mdata, sets, "polycomb_targets")
+    >>> bool((co.get.cocoa_top_regions(mdata, cutoff=0.99)["quantile"] >= 0.99).all())
+    True
     """
     check_choice("by", by, ("quantile", "score"))
     if by == "quantile":
@@ -134,6 +162,15 @@ def cocoa_loci(
     -------
     Samples, by falling target, x loci, by falling FCS. `.obs` has the sample columns and `target_value`, and `.var` the
     features' columns and `fcs`. `.uns` names the `region_set` and the `target`.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, sets = co.datasets.simulate()
+    >>> co.tl.cocoa(mdata, sets, "age", n_permutations=0)
+    >>> co.tl.cocoa_regions(mdata, sets, "polycomb_targets")
+    >>> co.get.cocoa_loci(mdata, n_loci=50).shape
+    (200, 50)
     """
     holder, result = _data.find_result(data, "cocoa_regions", key, mod)
     signal, source = _data.holding_modality(data, holder), holder.uns[result["params"]["source"]]
@@ -177,6 +214,15 @@ def cocoa_signal(data: _data.Data, *, mod: str | None = None, key: str = "cocoa_
     -------
     Samples x region sets. `.obs` has the sample columns and `mean_signal`, the mean over all loci, which is a useful
     covariate. `.var` has the sets' metadata and covered `n_regions` and `n_loci`. `.obsm` has the embeddings.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, sets = co.datasets.simulate()
+    >>> co.tl.cocoa_signal(mdata, sets)
+    >>> signal = co.get.cocoa_signal(mdata)
+    >>> bool(signal.to_df()["polycomb_targets"].corr(signal.obs["age"]) > 0.5)
+    True
     """
     holder, result = _data.find_result(data, "cocoa_signal", key, mod)
     signal, means = _data.holding_modality(data, holder), np.asarray(holder.obsm[key])

@@ -21,6 +21,16 @@ def sample_matching(mdata: MuData) -> pd.DataFrame:
     -------
     A row for each `modality` and name as `given`: the cohort's `sample`; `how` the two were matched (`same name`,
     `spelling`, `barcode`, `patient` or `alias`); and its `fate` (`kept` or, for replicates, `dropped` or `averaged`).
+
+    Examples
+    --------
+    >>> import cisomics as co, pandas as pd
+    >>> from anndata import AnnData
+    >>> rna = AnnData(pd.DataFrame({"AKT1": [8.0, 9.0]}, ["C3L-01", "C3L-02"]))
+    >>> protein = AnnData(pd.DataFrame({"AKT1": [0.5]}, ["C3L.01"]))
+    >>> matching = co.get.sample_matching(co.io.cohort({"rna": rna, "protein": protein}))
+    >>> matching[["given", "sample", "how"]].iloc[-1].tolist()
+    ['C3L.01', 'C3L-01', 'spelling']
     """
     if _data.MATCHING not in _data.check_data(mdata).uns:
         msg = "This object has no record of how its samples were matched. `cisomics.io.cohort` makes one."
@@ -39,6 +49,13 @@ def sample_overlap(mdata: MuData) -> pd.DataFrame:
     Returns
     -------
     A row a sample: True or False for each modality, and its `sample_type`, missing where unknown.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.get.sample_overlap(mdata)[["rna", "protein"]].sum().to_dict()
+    {'rna': 220, 'protein': 190}
     """
     _data.check_cohort(mdata, "The overlap of samples")
     types = pd.concat([_data.sample_types(_data.modality(mdata, name)) for name in mdata.mod])
@@ -58,6 +75,15 @@ def preprocessing(data: _data.Data) -> pd.DataFrame:
     Returns
     -------
     A row a call, in order within each `modality`: the `step`, and a `summary` with its counts.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.pp.filter_missing(mdata, mod="protein")
+    >>> co.pp.rank_normalize(mdata, mod="protein")
+    >>> co.get.preprocessing(mdata)["step"].tolist()
+    ['filter_missing', 'rank_normalize']
     """
     assays = data.mod if isinstance(data, MuData) else {"": _data.check_data(data)}
     steps = [_data.recorded_steps(own).assign(modality=name) for name, own in assays.items()]
@@ -75,6 +101,15 @@ def variance_explained(mdata: MuData) -> pd.DataFrame:
     Returns
     -------
     Factors x modalities. Where muon fitted several groups of samples, their mean.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate(n_samples=60, n_genes=100)
+    >>> co.tl.mofa(mdata, 2, mods=["cna", "rna"])
+    >>> variance = co.get.variance_explained(mdata)
+    >>> variance.index.tolist(), variance.columns.tolist()
+    (['Factor1', 'Factor2'], ['cna', 'rna'])
     """
     if "mofa" not in _data.check_data(mdata).uns:
         msg = "There is no MOFA result. Run `cisomics.tl.mofa` first."

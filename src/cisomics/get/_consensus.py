@@ -57,6 +57,15 @@ def consensus(data: _data.Data, *, key: str = "consensus") -> pd.DataFrame:
         under it, they shade into each other.
     `pvalue`
         Against data without clusters; under 0.01 counts.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.methylmix(mdata)
+    >>> co.tl.consensus_cluster(mdata, k=range(2, 6), n_repetitions=100)
+    >>> co.get.consensus(mdata).query("chosen")["k"].item()
+    3
     """
     result = _stored(data, key)
     table = _data.read_table(result["summary"])
@@ -73,6 +82,16 @@ def consensus_classes(data: _data.Data, k: int | None = None, *, key: str = "con
         As for :func:`cisomics.get.consensus`.
     k
         The number of classes; by default the chosen one.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.methylmix(mdata)
+    >>> co.tl.consensus_cluster(mdata, k=range(2, 6), n_repetitions=100)
+    >>> mdata.obs["two"] = co.get.consensus_classes(mdata, 2)
+    >>> mdata.obs["two"].cat.categories.tolist()
+    ['1', '2']
     """
     result = _stored(data, key)
     place = _place(result, k)
@@ -86,6 +105,15 @@ def consensus_items(data: _data.Data, k: int | None = None, *, key: str = "conse
     ----------
     data, k, key
         As for :func:`cisomics.get.consensus_classes`.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.methylmix(mdata)
+    >>> co.tl.consensus_cluster(mdata, k=range(2, 6), n_repetitions=100)
+    >>> co.get.consensus_items(mdata).shape
+    (200, 3)
     """
     result = _stored(data, key)
     ks, place = result["summary"]["k"].to_numpy(), _place(result, k)
@@ -100,6 +128,15 @@ def consensus_clusters(data: _data.Data, k: int | None = None, *, key: str = "co
     ----------
     data, k, key
         As for :func:`cisomics.get.consensus_classes`.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.methylmix(mdata)
+    >>> co.tl.consensus_cluster(mdata, k=range(2, 6), n_repetitions=100)
+    >>> co.get.consensus_clusters(mdata)["consensus"].round(1).tolist()
+    [1.0, 1.0, 1.0]
     """
     classes = consensus_classes(data, k, key=key)
     items = consensus_items(data, k, key=key).loc[classes.index]
@@ -118,6 +155,15 @@ def consensus_matrix(
         As for :func:`cisomics.get.consensus_classes`.
     max_samples
         Take at most this many, evenly along that order.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.methylmix(mdata)
+    >>> co.tl.consensus_cluster(mdata, k=range(2, 6), n_repetitions=100)
+    >>> co.get.consensus_matrix(mdata, max_samples=50).shape
+    (50, 50)
     """
     result = _stored(data, key)
     place = _place(result, k)
@@ -136,6 +182,15 @@ def consensus_cdf(data: _data.Data, *, key: str = "consensus") -> pd.DataFrame:
     ----------
     data, key
         As for :func:`cisomics.get.consensus`.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.methylmix(mdata)
+    >>> co.tl.consensus_cluster(mdata, k=range(2, 6), n_repetitions=100)
+    >>> co.get.consensus_cdf(mdata).columns.tolist()
+    [2, 3, 4, 5]
     """
     result = _stored(data, key)
     edges = pd.Index(np.arange(1, matrix.N_BINS + 1) / matrix.N_BINS, name="consensus")
@@ -157,6 +212,15 @@ def cluster_agreement(data: _data.Data, columns: Sequence[str]) -> pd.DataFrame:
     A row for each `first` and `second` column, with their `n` samples. `jaccard` is the share of the pairs of samples
     together in either that are together in both; `adjusted_rand` is 0 by chance and 1 for the same partition. For
     consensus clusterings, `first_within`, `first_between` and so on repeat :func:`cisomics.get.consensus`.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.methylmix(mdata)
+    >>> co.tl.consensus_cluster(mdata, k=range(2, 6), n_repetitions=100)
+    >>> co.get.cluster_agreement(mdata, ["consensus", "subtype"])["adjusted_rand"].round(1).item()
+    1.0
     """
     if len(names := _data.as_names(columns)) < 2:
         msg = f"`columns` must name two or more columns of `.obs`, not {examples(names)}."

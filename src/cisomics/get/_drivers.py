@@ -22,6 +22,15 @@ def methylmix_genes(data: _data.Cohorts, *, mod: str | None = None, key: str = "
     -------
     A row for each `cohort` and `gene`. Its `direction` is `"dual"` if its features disagree. `feature` is the most
     prevalent of them, and `prevalence` and `log_fold_change` are that one's.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> mdata.obs["cancer"] = ["A", "B"] * 110
+    >>> co.tl.methylmix(mdata, cohort="cancer")
+    >>> co.get.methylmix_genes(mdata).query("gene == 'GENE0021'")["cohort"].tolist()
+    ['A', 'B']
     """
     return _data.driver_genes(data, key, mod)
 
@@ -43,6 +52,15 @@ def methylmix_recurrence(
     A row for each `gene` and `direction`, `"hyper"` or `"hypo"`, the most recurrent first: `n_cohorts`, which leaves
     out dual calls; `pancancer`; the mean `prevalence` and `log_fold_change` over those cohorts; and the `cohorts`,
     joined by `;`.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> mdata.obs["cancer"] = ["A", "B"] * 110
+    >>> co.tl.methylmix(mdata, cohort="cancer")
+    >>> co.get.methylmix_recurrence(mdata, min_cohorts=2).query("pancancer")["cohorts"].unique().tolist()
+    ['A;B']
     """
     check_count("min_cohorts", min_cohorts, 1)
     genes = methylmix_genes(data, mod=mod, key=key)
@@ -69,6 +87,15 @@ def methylmix_targets(data: _data.Data, *, mod: str | None = None, key: str = "m
     -------
     A row for each `feature`, `mirna` and target `gene`: the feature's `direction`, the `log_fold_change` as in
     :func:`cisomics.get.methylmix`, `pvalue`, `padj` and `significant`. They are missing for a gene without expression.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.methylmix(mdata)
+    >>> co.tl.methylmix_targets(mdata, {"GENE0021": ["GENE0001", "GENE0002"]})  # a driver stands in for a miRNA
+    >>> co.get.methylmix_targets(mdata)["significant"].tolist()
+    [False, False]
     """
     return _data.read_table(_data.find_result(data, "methylmix_targets", key, mod)[1]["tests"])
 
@@ -87,5 +114,14 @@ def differential_methylation(
     -------
     A row for each `feature`, with its `gene`: the cases' `mean`, the `reference_mean`, their `difference`, `pvalue`,
     `padj`, and the `direction`: `"hyper"`, `"hypo"` or `"none"`.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.differential_methylation(mdata)
+    >>> changed = co.get.differential_methylation(mdata).query("direction != 'none'")
+    >>> bool(changed["difference"].abs().min() > 0.1)
+    True
     """
     return _data.read_table(_data.find_result(data, "differential_methylation", key, mod)[1]["tests"])

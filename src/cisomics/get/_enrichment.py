@@ -27,6 +27,16 @@ def enrichment(data: _data.Cohorts, *, key: str = "enrichment") -> pd.DataFrame:
         Benjamini-Hochberg's adjustment is over the sets, within a cohort and group.
     `exclusive`
         p < 0.0001 and q < 0.05 in this group and in no other of its cohort, as the paper describes subtypes.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.methylmix(mdata)
+    >>> silenced = mdata.uns["truth"]["methylmix"].query("driver and direction == 'hyper'")["gene"]
+    >>> co.tl.enrichment(mdata, {"planted": silenced[:20], "other": mdata["rna"].var_names[:20]})
+    >>> co.get.enrichment(mdata).query("padj < 0.05")["gene_set"].tolist()
+    ['planted']
     """
     return _stacked(data, key, "tests")
 
@@ -53,6 +63,17 @@ def enrichment_combined(data: _data.Cohorts, *, key: str = "enrichment") -> pd.D
     had q < 0.05 (`n_significant`); their summed `n_overlap` and its `fold_enrichment`; `fisher_pvalue`, as in the
     paper; and `pvalue`, with its `padj` within the group. That one allows for genes that recur across the cohorts,
     which Fisher's method counts as fresh evidence each time. Where no more recur than by chance, the two agree.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> mdata.obs["cancer"] = ["A", "B"] * 110
+    >>> co.tl.methylmix(mdata, cohort="cancer")
+    >>> silenced = mdata.uns["truth"]["methylmix"].query("driver and direction == 'hyper'")["gene"]
+    >>> co.tl.enrichment(mdata, {"planted": silenced[:20], "other": mdata["rna"].var_names[:20]})
+    >>> co.get.enrichment_combined(mdata).query("padj < 0.05")[["gene_set", "n_cohorts"]].to_numpy().tolist()
+    [['planted', 2]]
     """
     tests, lists = (_stacked(data, key, part).fillna({"cohort": ""}) for part in ("tests", "lists"))
     tables = [_combined(own, lists[lists["group"] == group]) for group, own in tests.groupby("group", sort=False)]

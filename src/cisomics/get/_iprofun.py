@@ -47,6 +47,15 @@ def iprofun(mdata: _data.Data, *, key: str = "iprofun") -> pd.DataFrame:
         The features that were averaged into one predictor, joined by `;`. They share their statistics.
     `skipped`
         Why a row has no statistics. Such a row was not tested, which is not the same as no effect.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.iprofun(mdata, covariates="purity", n_permutations=10)
+    >>> calls = co.get.iprofun(mdata).query("significant and gene == 'GENE0021' and predictor == 'cna'")
+    >>> calls["outcome"].tolist()
+    ['rna', 'protein', 'phospho']
     """
     return _data.find_iprofun(mdata, key).associations
 
@@ -65,6 +74,15 @@ def iprofun_patterns(mdata: _data.Data, *, key: str = "iprofun") -> pd.DataFrame
     -------
     A row per predictor type and pattern: `predictor`, `pattern` (`p110`, a digit for each outcome), `outcomes`
     (`rna+protein`), `share`, and `n_updates` of EM (5,000 means that it stopped before converging).
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.iprofun(mdata, covariates="purity", n_permutations=10)
+    >>> shares = co.get.iprofun_patterns(mdata).set_index("outcomes").groupby("predictor")["share"]
+    >>> shares.idxmax().to_dict()
+    {'cna': 'rna+protein+phospho', 'methylation': 'none'}
     """
     return _data.read_table(_data.find_iprofun(mdata, key).stored["patterns"])
 
@@ -90,6 +108,14 @@ def iprofun_predictors(mdata: _data.Data, *, key: str = "iprofun") -> pd.DataFra
         The likeliest pattern, whatever the calls are, and its posterior.
     `p000`, `p100`, ...
         The posterior of each pattern, with a digit for each outcome. Missing for a type without a mixture.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.iprofun(mdata, covariates="purity", n_permutations=10)
+    >>> co.get.iprofun_predictors(mdata).query("feature == 'GENE0021'")["calls"].item()
+    'rna+protein+phospho'
     """
     result = _data.find_iprofun(mdata, key)
     posteriors = result.posteriors
@@ -119,6 +145,14 @@ def iprofun_cascade(mdata: _data.Data, *, predictor: str | None = None, key: str
         The posterior that it affects every outcome, and the p-value of its weakest effect.
     `beta_rna`, `feature_rna`, ...
         For each outcome, the effect and the site.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.iprofun(mdata, covariates="purity", n_permutations=10)
+    >>> "GENE0021" in set(co.get.iprofun_cascade(mdata, predictor="methylation")["gene"])
+    True
     """
     result = _data.find_iprofun(mdata, key)
     table = result.features.assign(
@@ -151,6 +185,15 @@ def iprofun_separate(mdata: _data.Data, *, key: str = "iprofun") -> pd.DataFrame
         Adjusted within the type of predictor and the outcome, by Benjamini-Hochberg and by Benjamini-Yekutieli.
     `significant_joint`
         The run's own call.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.iprofun(mdata, covariates="purity", n_permutations=10)
+    >>> calls = co.get.iprofun_separate(mdata).query("significant and feature == 'GENE0021'")
+    >>> calls["outcome"].tolist()
+    ['rna', 'protein', 'phospho']
     """
     table = _data.find_iprofun(mdata, key).associations
     if "separate_significant" not in table:
@@ -196,6 +239,14 @@ def iprofun_values(
     -------
     The samples that were fitted x features, by gene. `.var` has `gene`, `modality`, `feature` and `role`; `calls` for
     a predictor; and `lead`, which marks the gene's strongest predictor and the outcome features chosen for that one.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.iprofun(mdata, covariates="purity", n_permutations=10)
+    >>> co.get.iprofun_values(mdata, "GENE0021", predictor="cna").var["modality"].tolist()
+    ['cna', 'rna', 'protein', 'phospho']
     """
     check_count("n_features", n_features, 1)
     result = _data.find_iprofun(mdata, key)

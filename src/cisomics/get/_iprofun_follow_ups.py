@@ -32,6 +32,15 @@ def iprofun_hotspots(mdata: _data.Data, *, key: str = "iprofun_hotspots") -> pd.
         The genes there that were tested on all outcomes, and how many of those the genome's rate would make cascade.
     `pvalue`
         The chance of a window with this much of an excess anywhere in the genome. It needs no further adjustment.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.iprofun(mdata, covariates="purity", n_permutations=10)
+    >>> co.tl.iprofun_hotspots(mdata)
+    >>> bool(co.get.iprofun_hotspots(mdata)["n_genes"].min() >= 5)
+    True
     """
     return _table(mdata, "iprofun_hotspots", key, "hotspots")
 
@@ -56,6 +65,15 @@ def iprofun_arms(mdata: _data.Data, *, key: str = "iprofun_arms") -> pd.DataFram
         One-sided, allowing for the likeness of neighbouring genes; adjusted by Benjamini-Hochberg.
     `pvalue_plain`, `padj_plain`
         The rank-sum test, which does not allow for it and so is too small.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.iprofun(mdata, covariates="purity", n_permutations=10)
+    >>> co.tl.iprofun_arms(mdata)
+    >>> co.get.iprofun_arms(mdata)["arm"].tolist()[:4]
+    ['1p', '1q', '2p', '2q']
     """
     return _table(mdata, "iprofun_arms", key, "tests")
 
@@ -74,6 +92,15 @@ def iprofun_genome(mdata: _data.Data, *, key: str = "iprofun_hotspots") -> pd.Da
     -------
     `gene`, `arm`, `chromosome`, `start` and `end`, then the columns of :func:`cisomics.get.iprofun_predictors` that
     describe the calls.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.iprofun(mdata, covariates="purity", n_permutations=10)
+    >>> co.tl.iprofun_hotspots(mdata)
+    >>> co.get.iprofun_genome(mdata).query("gene == 'GENE0021' and cascade")[["arm", "predictor"]].to_numpy().tolist()
+    [['1p', 'cna'], ['1p', 'methylation']]
     """
     genes = _table(mdata, "iprofun_hotspots", key, "genes")
     return genes.merge(_data.find_iprofun(mdata, genes.attrs["source"]).calls(), on="gene")
@@ -99,6 +126,15 @@ def iprofun_power(mdata: _data.Data, *, key: str = "iprofun_power") -> pd.DataFr
         Genes that pass the eFDR and the direction filter, whatever their posterior. Many of them may be false.
     `n_shared`, `correlation`
         Genes with a call that all the samples give too, and the correlation of the two runs' t-statistics.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.iprofun(mdata, covariates="purity", n_permutations=10)
+    >>> co.tl.iprofun_power(mdata, 0.25, n_repeats=1)
+    >>> co.get.iprofun_power(mdata)["samples"].unique().tolist()
+    ['all', '25%']
     """
     return _table(mdata, "iprofun_power", key, "runs")
 
@@ -119,6 +155,15 @@ def iprofun_sensitivity(mdata: _data.Data, *, changes: bool = False, key: str = 
     -------
     `covariates`, of which the first is `as run`, and the counts of :func:`cisomics.get.iprofun_power`. With `changes`:
     the association, its `beta` and `pvalue`, the `change` (`gained` or `lost`), `beta_as_run` and `pvalue_as_run`.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.iprofun(mdata, covariates="purity", n_permutations=10)
+    >>> co.tl.iprofun_sensitivity(mdata)
+    >>> co.get.iprofun_sensitivity(mdata, changes=True)["covariates"].unique().tolist()
+    ['without purity']
     """
     return _table(mdata, "iprofun_sensitivity", key, "changes" if changes else "runs")
 
@@ -141,6 +186,15 @@ def iprofun_subtypes(mdata: _data.Data, *, key: str = "iprofun_subtypes") -> pd.
         The root of the share of the ranks' variance between subtypes, and the test, adjusted within the modality.
     `highest`, `lowest`
         The subtypes with the highest and the lowest mean rank.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.iprofun(mdata, covariates="purity", n_permutations=10)
+    >>> co.tl.iprofun_subtypes(mdata, "subtype")
+    >>> co.get.iprofun_subtypes(mdata)["modality"].unique().tolist()
+    ['cna', 'rna', 'protein', 'phospho']
     """
     return _table(mdata, "iprofun_subtypes", key, "tests")
 
@@ -163,5 +217,16 @@ def iprofun_hubs(mdata: _data.Data, *, key: str = "iprofun_hubs") -> pd.DataFram
         Its links to all the tested genes, and the degree that chance would give it.
     `pvalue`, `padj`
         Whether the degree exceeds that. Missing for a gene without links.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.iprofun(mdata, covariates="purity", n_permutations=10)
+    >>> hub, *others = co.get.iprofun_cascade(mdata, predictor="cna")["gene"]
+    >>> co.tl.iprofun_hubs(mdata, pd.DataFrame({"gene1": hub, "gene2": others[:5]}))
+    >>> co.get.iprofun_hubs(mdata)["gene"][0] == hub
+    True
     """
     return _table(mdata, "iprofun_hubs", key, "hubs")

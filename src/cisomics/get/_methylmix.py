@@ -53,6 +53,14 @@ def methylmix(
         in the others less that in the hypermethylated. Only for differential pairs that passed any regression.
     `r2_cv`, `pair_pvalue`, `pair_padj`, `empirical_pvalue`
         Where asked for: the cross-validated R², and the pair test.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.methylmix(mdata)
+    >>> co.get.methylmix(mdata).query("driver and gene == 'GENE0021'")["direction"].item()
+    'hyper'
     """
     return _data.find_fit(data, key, mod, cohort).pairs
 
@@ -71,6 +79,14 @@ def methylmix_states(
     -------
     `feature`; `state`, from 0 in rising order of methylation; its `dm_value`; `n` cases; the `mean` that was tested;
     the beta component's `a`, `b` and `weight`; and `pvalue` and `padj` against the reference.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.methylmix(mdata)
+    >>> co.get.methylmix_states(mdata).groupby("feature")["n"].sum().unique().tolist()
+    [200]
     """
     mixtures = _data.find_fit(data, key, mod, cohort).mixtures
     features, states = np.nonzero(
@@ -96,6 +112,15 @@ def dm_values(
     Cases x driver features. `.X` holds DM-values (without a reference, the states' means), NaN where methylation was
     missing, and `.layers["state"]` the states. `.obs` has the sample columns; `.var` has the features' own, their
     `direction` and `prevalence`, and in `gene` the genes that they drive.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.methylmix(mdata)
+    >>> dm = co.get.dm_values(mdata)
+    >>> dm.n_obs, sorted(set(dm.var["direction"]))
+    (200, ['dual', 'hyper', 'hypo'])
     """
     return _data.find_fit(data, key, mod, cohort).dm_values()
 
@@ -114,6 +139,14 @@ def methylmix_posteriors(
     -------
     As :func:`cisomics.get.dm_values`, but `.X` holds the posterior probability of the case's own state under the
     mixture. It can be under a half where a label was repaired to keep the states in order.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.methylmix(mdata)
+    >>> bool(co.get.methylmix_posteriors(mdata).X.mean() > 0.95)
+    True
     """
     fit = _data.find_fit(data, key, mod, cohort)
     features = fit.driver_features
@@ -150,6 +183,15 @@ def methylmix_samples(
     A row for each case and reference sample: `is_reference`, `beta` and any `expression` of the gene. Cases also have
     their `state` (otherwise -1), its `dm_value` and `posterior`, and those of all states, from `posterior_0`.
     `.attrs` holds the pair's row of :func:`cisomics.get.methylmix`.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.methylmix(mdata)
+    >>> cases = co.get.methylmix_samples(mdata, "GENE0021").query("not is_reference")
+    >>> cases.groupby("state")["dm_value"].first().round(1).to_dict()
+    {0: 0.0, 1: 0.4}
     """
     fit = _data.find_fit(data, key, mod, cohort)
     pair = fit.find(feature, gene)
@@ -184,6 +226,14 @@ def methylmix_probes(
     -------
     A row for each `feature` and `state`, which is -1 for a feature that was not fitted: its `share` of the cases, their
     `mean` and its `dm_value`; and the feature's `reference_mean`, coordinates, and whether it is the gene's `driver`.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.methylmix(mdata)
+    >>> co.get.methylmix_probes(mdata, "GENE0021").query("driver")["dm_value"].round(1).tolist()
+    [0.0, 0.4]
     """
     fit = _data.find_fit(data, key, mod, cohort)
     pairs = _data.keep(fit.pairs[fit.pairs["feature"].isin(fit.var.index)], "gene", [gene]).set_index("feature")
@@ -236,5 +286,15 @@ def methylmix_model(
     :func:`cisomics.tl.methylmix_predict`. It has the mixtures, the calls, the settings, and the features' genes,
     positions and probes: no sample's name or annotation, and of values only the means of states and the cuts between
     them.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.methylmix(mdata)
+    >>> model = co.get.methylmix_model(mdata)
+    >>> model.write("model.h5ad")
+    >>> model.n_obs
+    0
     """
     return _data.find_fit(data, key, mod, cohort).model()

@@ -47,6 +47,14 @@ def survival(data: _data.Data, *, mod: str | None = None, key: str = "survival")
         Whether the coefficient is finite, and why there is none.
     `concordance`, `wald`, `score`, `loglik`, `loglik_covariates`, `loglik_null`
         Of the whole model.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.survival(mdata, "subtype", time="time", event="event", covariates="age")
+    >>> co.get.survival(mdata).query("hazard_ratio < 1")[["level", "reference"]].to_numpy().tolist()
+    [['immune', 'basal'], ['luminal', 'basal']]
     """
     _, result = _data.find_result(data, "survival", key, mod)
     terms = _terms(result)
@@ -76,6 +84,14 @@ def survival_terms(
     Returns
     -------
     A row for each `variable` and `level`, the feature first, with the columns of :func:`cisomics.get.survival`.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.survival(mdata, "subtype", time="time", event="event", covariates="age")
+    >>> co.get.survival_terms(mdata)["variable"].tolist()
+    ['subtype', 'subtype', 'age']
     """
     _, result = _data.find_result(data, "survival", key, mod)
     table = _one_model(_terms(result), feature, cohort).sort_values("variable", key=pd.notna, kind="stable")
@@ -103,6 +119,14 @@ def survival_groups(
     -------
     A row for each `group`: `n`, `n_events`, the events `expected` if groups do not differ, and the `median` time with
     its 95% limits `median_lower` and `median_upper`, missing where the curve does not fall to a half.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.survival(mdata, "subtype", time="time", event="event", covariates="age")
+    >>> co.get.survival_groups(mdata).nsmallest(1, "median")["group"].item()
+    'basal'
     """
     _, result = _data.find_result(data, "survival", key, mod)
     groups = _one_model(_data.read_table(result["groups"]), feature, cohort)
@@ -133,6 +157,14 @@ def survival_curves(
     -------
     A row for each `group` and `time`: `n_risk`, `n_event`, `n_censor`, `survival`, Greenwood's `se_log_survival`, and
     the 95% limits `lower` and `upper` made from it. `.attrs["time"]` names the column of times.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.survival(mdata, "subtype", time="time", event="event", covariates="age")
+    >>> bool(co.get.survival_curves(mdata).query("group == 'basal'")["survival"].is_monotonic_decreasing)
+    True
     """
     _, result = _data.find_result(data, "survival", key, mod)
     groups = _one_model(_data.read_table(result["groups"]), feature, cohort)

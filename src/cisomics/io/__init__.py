@@ -6,13 +6,16 @@ from cisomics.io._cbioportal import read_cbioportal
 from cisomics.io._chromatin import read_chromatin_states
 from cisomics.io._cohort import cohort
 from cisomics.io._convert import convert_matrix
-from cisomics.io._genes import read_cytobands, read_gmt, read_gtf
+from cisomics.io._cytobands import read_cytobands
+from cisomics.io._gmt import read_gmt
+from cisomics.io._gtf import read_gtf
 from cisomics.io._lazy import read_lazy
 from cisomics.io._manifest import read_manifest
 from cisomics.io._matrix import read_matrix
+from cisomics.io._network import read_network
 from cisomics.io._regions import read_region_sets
 from cisomics.io._samples import read_samples
-from cisomics.io._statistics import read_network, read_statistics
+from cisomics.io._statistics import read_statistics
 
 __all__ = [
     "cohort",

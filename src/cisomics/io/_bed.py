@@ -86,7 +86,7 @@ def open_bed(path: FilePath, encoding: str, sep: str | None) -> Bed:
 
 
 def read_bed(path: FilePath, *, encoding: str = "utf-8", sep: str | None = None) -> pd.DataFrame:
-    """Read one BED or narrowPeak file as a table. For COCOA's sets, use :func:`read_region_sets`.
+    r"""Read one BED or narrowPeak file as a table. For COCOA's sets, use :func:`read_region_sets`.
 
     Parameters
     ----------
@@ -97,6 +97,14 @@ def read_bed(path: FilePath, *, encoding: str = "utf-8", sep: str | None = None)
     -------
     `chromosome`, `start` and `end` (zero-based, half-open) and any `name`. A narrowPeak file also has `summit`, the
     zero-based position of the peak's top, missing where it gives none.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> import cisomics as co
+    >>> _ = Path("peaks.bed").write_text("chr1 100 600\nchr2 50 90\n")
+    >>> co.io.read_bed("peaks.bed")["end"].tolist()
+    [600, 90]
     """
     bed = open_bed(path, encoding, sep)
     more = {"name": (3, pa.string())} if bed.columns == [0, 1, 2] else {}

@@ -37,7 +37,7 @@ def read_bisulfite(
     decimal: str | None = None,
     dtype: DTypeLike = np.float64,
 ) -> AnnData:
-    """Read Bismark coverage files, bedGraphs or CpG reports, or bedMethyl files.
+    r"""Read Bismark coverage files, bedGraphs or CpG reports, or bedMethyl files.
 
     Parameters
     ----------
@@ -58,6 +58,14 @@ def read_bisulfite(
     -------
     Beta values of samples x the cytosines of any sample, in genome order, with coordinates in `.var`. An uncovered
     cytosine is missing. `layers["depth"]` has the reads (up to 65,535), if every file gives them.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> import cisomics as co
+    >>> _ = Path("S1.cov").write_text("chr1 101 101 80 8 2\nchr1 201 201 50 1 1\n")
+    >>> co.io.read_bisulfite("S1.cov", min_depth=5).X.tolist()
+    [[0.8, nan]]
     """
     check_count("min_depth", min_depth, 1)
     check_choice("base", base, (None, 0, 1))

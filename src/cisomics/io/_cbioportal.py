@@ -41,7 +41,7 @@ def read_cbioportal(
     encoding: str = "utf-8",
     dtype: DTypeLike = np.float64,
 ) -> MuData:
-    """Read a cBioPortal study as a cohort.
+    r"""Read a cBioPortal study as a cohort.
 
     Each modality takes the best profile that the study has: probes before genes for methylation, log ratios before
     thresholded copy number, mass spectrometry before antibody arrays, then the largest file. Z-scores are never taken
@@ -59,6 +59,17 @@ def read_cbioportal(
     Returns
     -------
     As from :func:`cohort`, with the sample and patient tables in `.obs`. Each modality has its `uns["profile"]`.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> import cisomics as co
+    >>> Path("study").mkdir()
+    >>> meta = "genetic_alteration_type: PROTEIN_LEVEL\ndatatype: LOG2-VALUE\nstable_id: protein\n"
+    >>> _ = Path("study/meta_protein.txt").write_text(meta + "data_filename: data_protein.txt\n")
+    >>> _ = Path("study/data_protein.txt").write_text("Hugo_Symbol,S1,S2\nAKT1,-1.2,0.8\n")
+    >>> co.io.read_cbioportal("study")["protein"].shape
+    (2, 1)
     """
     folder = Path(folder).expanduser()
     metas = [_read_meta(path, encoding) for path in sorted(folder.glob("*meta_*.txt")) if path.name[0] != "."]

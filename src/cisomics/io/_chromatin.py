@@ -21,7 +21,7 @@ def read_chromatin_states(
     encoding: str = "utf-8",
     sep: str | None = None,
 ) -> RegionSets:
-    """Read the regions that are in some chromatin states, for :func:`cisomics.pp.link_enhancers`.
+    r"""Read the regions that are in some chromatin states, for :func:`cisomics.pp.link_enhancers`.
 
     Parameters
     ----------
@@ -39,6 +39,14 @@ def read_chromatin_states(
     Returns
     -------
     A set for each file.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> import cisomics as co
+    >>> _ = Path("E096.bed").write_text("chr1 0 800 18_Quies\nchr1 800 1200 9_EnhA1\n")
+    >>> co.io.read_chromatin_states("E096.bed", genome="hg19").metadata["n_regions"].to_dict()
+    {'E096': 1}
     """
     files = list(dict.fromkeys(file for source in as_paths(paths) for file in region_files(source)))
     build = one_build({file.name: build_named_in(file.name) for file in files} | {"`genome`": genome})

@@ -31,7 +31,7 @@ def convert_matrix(
     data_type: str | None = None,
     dtype: DTypeLike = np.float64,
 ) -> AnnData:
-    """Convert what :func:`read_matrix` reads to Zarr, and open that. This needs the `dask` extra.
+    r"""Convert what :func:`read_matrix` reads to Zarr, and open that. This needs the `dask` extra.
 
     The values of text tables pass through memory a part at a time, so they may be larger than it. Until it is done, the
     conversion takes as much disk again, beside the store.
@@ -46,6 +46,15 @@ def convert_matrix(
     Returns
     -------
     What :func:`read_lazy` gives for the store.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> import cisomics as co
+    >>> _ = Path("beta.csv").write_text("probe,S1,S2\ncg01,0.1,0.8\ncg02,0.5,NA\n")
+    >>> beta = co.io.convert_matrix("beta.csv", "beta.zarr")
+    >>> beta.X.compute().tolist()
+    [[0.1, 0.5], [0.8, nan]]
     """
     require_extra("dask", "dask")
     import dask

@@ -59,7 +59,7 @@ def read_manifest(
     encoding: str = "utf-8",
     sep: str | None = None,
 ) -> pd.DataFrame:
-    """Read a probe annotation, for :func:`cisomics.pp.annotate`.
+    r"""Read a probe annotation, for :func:`cisomics.pp.annotate`.
 
     Parameters
     ----------
@@ -79,6 +79,15 @@ def read_manifest(
     (zero-based, half-open; of a CpG's C alone; missing where unmapped), `gene` (each once, joined by `;`),
     `gene_region`, `island`, `masked`, and `snp` (a known SNP lies within 10 bases, or within 5 by the Zhou lab).
     `name` is the probe without EPICv2's suffix. `.attrs["genome"]` names the build.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> import cisomics as co
+    >>> _ = Path("probes.csv").write_text("probe,gene,chromosome,start,end\ncg00000001,MGMT,chr10,500,501\n")
+    >>> manifest = co.io.read_manifest("probes.csv", genome="GRCh37")
+    >>> manifest["gene"].to_dict(), manifest.attrs["genome"]
+    ({'cg00000001': 'MGMT'}, 'hg19')
     """
     dialect = Dialect(encoding, sep, ".")
     table = open_table(path, dialect)

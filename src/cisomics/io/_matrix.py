@@ -46,7 +46,7 @@ def read_matrix(
     data_type: str | None = None,
     dtype: DTypeLike = np.float64,
 ) -> AnnData:
-    """Read a table with a row for each feature and a column for each sample.
+    r"""Read a table with a row for each feature and a column for each sample.
 
     Plain tables, R's, Xena's, Firehose's, GEO series matrices, GISTIC, cBioPortal, LinkedOmics, PDC, GCT and GDC's
     files are told apart by their content. Columns named `gene`, `chromosome`, `start`, `end` and the like describe
@@ -81,6 +81,15 @@ def read_matrix(
     Samples x features, with NaN for missing values. `.obs` has what the file says of its samples, and `uns["genome"]`
     the build where the layout fixes it. GDC's expression is TPM, with `layers["counts"]`; PDC's is `Log Ratio`, with
     `layers["unshared"]`. Joined files have `obs["file"]`.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> import cisomics as co
+    >>> _ = Path("beta.csv").write_text("probe,gene,S1,S2\ncg01,MGMT,0.1,0.8\ncg02,MLH1,0.5,NA\n")
+    >>> beta = co.io.read_matrix("beta.csv")
+    >>> beta.X.tolist(), beta.var["gene"].tolist()
+    ([[0.1, 0.5], [0.8, nan]], ['MGMT', 'MLH1'])
     """
     return read_tables(
         as_paths(path), Dialect(encoding, sep, decimal, sheet), annotations, base, data_type, np.dtype(dtype)

@@ -24,7 +24,7 @@ _BUILD = r"hg\d\d|mm\d{1,2}|rn\d|dm\d|ce\d\d"
 def read_region_sets(
     paths: FilePath | Iterable[FilePath], *, genome: str | None = None, encoding: str = "utf-8", sep: str | None = None
 ) -> RegionSets:
-    """Read region sets, one from each file.
+    r"""Read region sets, one from each file.
 
     A set is named after its file, without the extension. Where names collide, the folder or collection comes first,
     as in `tfbs/ESR1`. Coordinates are zero-based and half-open, as BED defines them.
@@ -42,6 +42,15 @@ def read_region_sets(
     Returns
     -------
     The sets. Their `.metadata` has `collection`, `filename`, `n_regions`, and the columns of any LOLA `index.txt`.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> import cisomics as co
+    >>> _ = Path("ESR1.bed").write_text("chr1 100 600\nchr2 50 90\n")
+    >>> _ = Path("GATA3.bed").write_text("chr1 400 900\n")
+    >>> co.io.read_region_sets(["ESR1.bed", "GATA3.bed"], genome="hg38")
+    RegionSets: 2 sets, 3 regions, genome hg38
     """
     is_saved = {source: is_database(source) for source in as_paths(paths)}
     collections = [_saved(source, genome) for source in is_saved if is_saved[source]]

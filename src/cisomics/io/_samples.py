@@ -42,7 +42,7 @@ def read_samples(
     decimal: str | None = None,
     sheet: str | None = None,
 ) -> pd.DataFrame:
-    """Read a table with a row for each sample or patient.
+    r"""Read a table with a row for each sample or patient.
 
     cBioPortal's, GDC's and TCGA's biotab tables, LinkedOmics' transposed ones and the sample records of a GEO series
     matrix are told apart by their content.
@@ -62,6 +62,14 @@ def read_samples(
     The table, indexed by sample. Sample names and codes such as `007` stay text. Columns of numbers are numeric, TRUE
     and FALSE are boolean, and the rest are text. `NA`, empty cells and words such as `[Not Available]` are missing.
     A table with `OS_STATUS` or `vital_status` gains `event` (1 is death), and `months` or `days` as the file counts.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> import cisomics as co
+    >>> _ = Path("clinical.csv").write_text("sample,age,stage\n007,61,II\n008,[Not Available],I\n")
+    >>> co.io.read_samples("clinical.csv")["age"].to_dict()
+    {'007': 61.0, '008': nan}
     """
     table = open_table(path, Dialect(encoding, sep, decimal, sheet))
     if _geo.is_series_matrix(table):

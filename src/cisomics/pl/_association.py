@@ -29,6 +29,14 @@ def association(
     Returns
     -------
     The axes. Cells give adjusted p-values under 0.05.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.pca(mdata, 4)
+    >>> co.tl.association(mdata, "X_pca", ["subtype", "age", "sex"])
+    >>> ax = co.pl.association(mdata)
     """
     from matplotlib.colors import Normalize
 

@@ -50,6 +50,14 @@ def cocoa_profile(
     Returns
     -------
     Each target's axes.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, sets = co.datasets.simulate()
+    >>> co.tl.cocoa(mdata, sets, "age", n_permutations=0)
+    >>> co.tl.cocoa_profile(mdata, sets, ["polycomb_targets", "background_01"])
+    >>> panels = co.pl.cocoa_profile(mdata)
     """
     table = get.cocoa_profile(data, region_sets, targets, mod=mod, key=key)
     names = _data.as_names(region_sets) or list(table["region_set"].unique()[:_SETS_BY_DEFAULT])
@@ -108,6 +116,14 @@ def cocoa_regions(
     Returns
     -------
     The axes.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, sets = co.datasets.simulate()
+    >>> co.tl.cocoa(mdata, sets, ["age", "subtype"], n_permutations=200)
+    >>> co.tl.cocoa_regions(mdata, sets, "polycomb_targets")
+    >>> ax = co.pl.cocoa_regions(mdata)
     """
     check_count("max_regions", max_regions, 1, _MOST_TO_CLUSTER)
     table = _data.choose(get.cocoa_regions(data, region_set, targets, mod=mod, key=key), "region_set", None)
@@ -160,6 +176,14 @@ def cocoa_loci(
     Returns
     -------
     The axes.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, sets = co.datasets.simulate()
+    >>> co.tl.cocoa(mdata, sets, "age", n_permutations=0)
+    >>> co.tl.cocoa_regions(mdata, sets, "polycomb_targets")
+    >>> ax = co.pl.cocoa_loci(mdata, center=True, annotate="subtype")
     """
     loci = get.cocoa_loci(data, region_set, target, n_loci=n_loci, mod=mod, key=key)
     obs = pd.DataFrame(loci.obs)

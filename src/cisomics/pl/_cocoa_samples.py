@@ -46,6 +46,14 @@ def cocoa_embedding(
     Returns
     -------
     The axes.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, sets = co.datasets.simulate()
+    >>> co.tl.pca(mdata, 4)
+    >>> co.tl.cocoa_signal(mdata, sets)
+    >>> ax = co.pl.cocoa_embedding(mdata, "luminal_enhancers", components=(2, 3))
     """
     samples, signal = _signal(data, region_set, mod, key)
     table = _data.embedding(samples, basis if basis in samples.adata.obsm else f"X_{basis}", max(components))
@@ -90,6 +98,13 @@ def cocoa_signal(
     Returns
     -------
     The axes.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, sets = co.datasets.simulate()
+    >>> co.tl.cocoa_signal(mdata, sets)
+    >>> ax = co.pl.cocoa_signal(mdata, "luminal_enhancers", "subtype")
     """
     samples, signal = _signal(data, region_set, mod, key)
     given = samples.column(groupby)

@@ -58,6 +58,13 @@ def cocoa_ranks(
     Returns
     -------
     The axes.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, sets = co.datasets.simulate()
+    >>> co.tl.cocoa(mdata, sets, ["age", "subtype"], n_permutations=200)
+    >>> ax = co.pl.cocoa_ranks(mdata, "subtype=luminal")
     """
     check_count("n_labels", n_labels, 0, 30)
     _, table, metadata = _ranked(data, target, by, mod, key)
@@ -121,6 +128,13 @@ def cocoa_rank_heatmap(
     Returns
     -------
     The axes.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, sets = co.datasets.simulate()
+    >>> co.tl.cocoa(mdata, sets, ["age", "subtype"], n_permutations=200)
+    >>> ax = co.pl.cocoa_rank_heatmap(mdata, "age", n_sets=8)
     """
     from matplotlib.colors import LogNorm
 
@@ -172,6 +186,13 @@ def cocoa_grid(
     Returns
     -------
     The axes.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, sets = co.datasets.simulate()
+    >>> co.tl.cocoa(mdata, sets, ["age", "subtype"], n_permutations=200)
+    >>> ax = co.pl.cocoa_grid(mdata, ["enhancers", "polycomb", "background"])
     """
     from matplotlib.colors import LogNorm, Normalize
 
@@ -224,6 +245,13 @@ def cocoa_null(
     Returns
     -------
     The axes.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, sets = co.datasets.simulate()
+    >>> co.tl.cocoa(mdata, sets, ["age", "subtype"], n_permutations=200)
+    >>> ax = co.pl.cocoa_null(mdata, "polycomb_targets", "age")
     """
     table = get.cocoa(data, target=target, mod=mod, key=key)
     row = _data.keep(table, "region_set", [region_set]).iloc[0]

@@ -34,6 +34,12 @@ def sample_overlap(mdata: MuData, *, ax: "Axes | None" = None) -> "Axes":
     Returns
     -------
     The axes.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> ax = co.pl.sample_overlap(mdata)
     """
     from matplotlib.patches import Patch
 

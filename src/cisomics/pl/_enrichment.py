@@ -32,6 +32,15 @@ def enrichment(
     Returns
     -------
     The axes. Cells count the genes in the set, with a star for q < 0.05.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.methylmix(mdata)
+    >>> silenced = mdata.uns["truth"]["methylmix"].query("driver and direction == 'hyper'")["gene"]
+    >>> co.tl.enrichment(mdata, {"planted": silenced[:20], "other": mdata["rna"].var_names[:20]})
+    >>> ax = co.pl.enrichment(mdata)
     """
     from matplotlib.colors import Normalize
 

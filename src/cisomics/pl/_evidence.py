@@ -51,6 +51,14 @@ def gene_evidence(
     -------
     The axes. Cells give the prevalence, the effect for a unit, the number of region sets and the hazard ratio. A column
     in which no gene of the cohort was tested is left out.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.methylmix(mdata)
+    >>> co.tl.iprofun(mdata, covariates="purity", n_permutations=10)
+    >>> ax = co.pl.gene_evidence(mdata, n_genes=15)
     """
     from matplotlib.colors import ListedColormap, Normalize
     from matplotlib.patches import Patch

@@ -32,6 +32,13 @@ def iprofun_patterns(
     Returns
     -------
     The axes.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.iprofun(mdata, covariates="purity", n_permutations=10)
+    >>> ax = co.pl.iprofun_patterns(mdata)
     """
     check_count("n_patterns", n_patterns, 1)
     if not len(table := get.iprofun_patterns(mdata, key=key)):
@@ -63,6 +70,13 @@ def iprofun_upset(
     Returns
     -------
     The axes of the bars. Their pale part is the genes that were not tested on every outcome.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.iprofun(mdata, covariates="purity", n_permutations=10)
+    >>> ax = co.pl.iprofun_upset(mdata, "cna")
     """
     from matplotlib.ticker import MaxNLocator
 
@@ -116,6 +130,13 @@ def iprofun_discoveries(mdata: _data.Data, *, key: str = "iprofun", ax: "Axes | 
     Returns
     -------
     The axes. Only the types of predictor that had the joint analysis are shown.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.iprofun(mdata, covariates="purity", n_permutations=10)
+    >>> ax = co.pl.iprofun_discoveries(mdata)
     """
     table = get.iprofun_separate(mdata, key=key)
     if not len(table := table[(_data.find_iprofun(mdata, key).stored["associations"]["method"] == "joint").to_numpy()]):
@@ -142,6 +163,14 @@ def iprofun_power(mdata: _data.Data, *, key: str = "iprofun_power", ax: "Axes | 
     Returns
     -------
     The axes. Bars are means over the repeats. Their pale ends pass the eFDR, but not the other limits for a call.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.iprofun(mdata, covariates="purity", n_permutations=10)
+    >>> co.tl.iprofun_power(mdata, 0.25, n_repeats=1)
+    >>> ax = co.pl.iprofun_power(mdata)
     """
     runs = get.iprofun_power(mdata, key=key)
     called, passing = (

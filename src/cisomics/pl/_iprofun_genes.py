@@ -48,6 +48,13 @@ def iprofun_gene(
     -------
     The axes. Each row is standardised, and grey is missing. The samples are those that all the modalities share, if
     they are ten or more.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.iprofun(mdata, covariates="purity", n_permutations=10)
+    >>> ax = co.pl.iprofun_gene(mdata, "GENE0021", annotate="subtype")
     """
     table = get.iprofun_values(mdata, [gene], predictor=predictor, n_features=n_features, key=key)
     var = _data.read_table(pd.DataFrame(table.var))
@@ -97,6 +104,14 @@ def iprofun_hotspot(
     Returns
     -------
     The axes. Genes are in genome order, and are named if there are up to twelve.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.iprofun(mdata, covariates="purity", n_permutations=10)
+    >>> co.tl.iprofun_hotspots(mdata)
+    >>> ax = co.pl.iprofun_hotspot(mdata)
     """
     hotspots = get.iprofun_hotspots(mdata, key=key)
     spot = _chosen(hotspots, hotspot)

@@ -32,6 +32,14 @@ def iprofun_genome(
     Returns
     -------
     The axes. A bar's height counts the genes in its stretch, against the row's highest. Long arms are shaded.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.iprofun(mdata, covariates="purity", n_permutations=10)
+    >>> co.tl.iprofun_hotspots(mdata)
+    >>> ax = co.pl.iprofun_genome(mdata)
     """
     from matplotlib.patches import Patch
 
@@ -123,6 +131,14 @@ def iprofun_arms(mdata: _data.Data, *, key: str = "iprofun_arms", ax: "Axes | No
     Returns
     -------
     The axes. The scale is linear up to p = 0.0001, and compressed beyond.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.iprofun(mdata, covariates="purity", n_permutations=10)
+    >>> co.tl.iprofun_arms(mdata)
+    >>> ax = co.pl.iprofun_arms(mdata)
     """
     from matplotlib.patches import Patch
 

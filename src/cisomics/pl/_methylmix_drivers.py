@@ -43,6 +43,13 @@ def methylmix_drivers(
     Returns
     -------
     The axes. Where several states lie on one side, the DM-value is the mean over their cases.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.methylmix(mdata)
+    >>> ax = co.pl.methylmix_drivers(mdata)
     """
     check_count("n_labels", n_labels, 0, _MOST_NAMED)
     where: dict[str, Any] = {"cohort": cohort, "mod": mod, "key": key}
@@ -132,6 +139,13 @@ def methylmix_heatmap(
     Returns
     -------
     The axes. Drivers are ordered by the group that they mark; those that mark none come last.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.methylmix(mdata)
+    >>> ax = co.pl.methylmix_heatmap(mdata, "subtype")
     """
     dm = _data.dm_table(data, key, mod, cohort)
     groupby = "consensus" if groupby is None and "consensus" in dm.obs else groupby
@@ -191,6 +205,14 @@ def methylmix_recurrence(
     Returns
     -------
     The axes. A gene's label counts its cohorts, without the dual calls, which are marked ±.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> mdata.obs["cancer"] = ["A", "B"] * 110
+    >>> co.tl.methylmix(mdata, cohort="cancer")
+    >>> ax = co.pl.methylmix_recurrence(mdata, n_genes=6)
     """
     from matplotlib.colors import Normalize
 

@@ -54,6 +54,13 @@ def methylmix_mixture(
     Returns
     -------
     The axes. The bar is the 95% interval of the reference's mean.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.methylmix(mdata)
+    >>> ax = co.pl.methylmix_mixture(mdata, "GENE0021")
     """
     samples, states = _one_feature(data, feature, None, {"cohort": cohort, "mod": mod, "key": key})
     cases, normals = (samples.loc[samples["is_reference"] == own, "beta"].dropna() for own in (False, True))
@@ -110,6 +117,13 @@ def methylmix_expression(
     Returns
     -------
     The axes. The line is the cases' own; the title has the fit's tests, which allow for any covariates.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.methylmix(mdata)
+    >>> ax = co.pl.methylmix_expression(mdata, "GENE0021")
     """
     samples, states = _one_feature(data, feature, gene, {"cohort": cohort, "mod": mod, "key": key})
     pair, shown = samples.attrs, samples[np.isfinite(samples["beta"] + samples["expression"])]
@@ -159,6 +173,13 @@ def methylmix_gene(
     Returns
     -------
     The axes. A dot's area is its share of the cases, and drivers are shaded.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.methylmix(mdata)
+    >>> ax = co.pl.methylmix_gene(mdata, "GENE0021")
     """
     from matplotlib.lines import Line2D
     from matplotlib.patches import Patch

@@ -37,6 +37,14 @@ def consensus_matrix(
     Returns
     -------
     The axes.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.methylmix(mdata)
+    >>> co.tl.consensus_cluster(mdata, k=range(2, 6), n_repetitions=100)
+    >>> ax = co.pl.consensus_matrix(mdata, annotate="subtype")
     """
     from matplotlib.colors import LinearSegmentedColormap
 
@@ -75,6 +83,14 @@ def consensus_cdf(data: _data.Data, *, key: str = "consensus", ax: "Axes | None"
     Returns
     -------
     The axes.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.methylmix(mdata)
+    >>> co.tl.consensus_cluster(mdata, k=range(2, 6), n_repetitions=100)
+    >>> ax = co.pl.consensus_cdf(mdata)
     """
     from matplotlib import colormaps
 
@@ -105,6 +121,14 @@ def consensus_area(data: _data.Data, *, key: str = "consensus", ax: "Axes | None
     Returns
     -------
     The axes.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.methylmix(mdata)
+    >>> co.tl.consensus_cluster(mdata, k=range(2, 6), n_repetitions=100)
+    >>> ax = co.pl.consensus_area(mdata)
     """
     from matplotlib.ticker import MaxNLocator
 
@@ -155,6 +179,13 @@ def subtype_composition(
     Returns
     -------
     The axes.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.methylmix(mdata)
+    >>> ax = co.pl.subtype_composition(mdata, "GENE0021", "subtype")
     """
     is_plain = (cohort, mod, key) == (None, None, "methylmix")
     dm = None if is_plain else _data.dm_table(data, key, mod, cohort)

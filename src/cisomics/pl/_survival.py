@@ -42,6 +42,13 @@ def survival_curves(
     Returns
     -------
     The axes.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.survival(mdata, "subtype", time="time", event="event", covariates="age")
+    >>> ax = co.pl.survival_curves(mdata)
     """
     where: dict[str, Any] = {"mod": mod, "key": key}
     curves = get.survival_curves(data, feature, cohort=cohort, **where)
@@ -108,6 +115,13 @@ def survival_forest(
     Returns
     -------
     The axes. Significant rows are coloured, and a dagger marks hazards that are not proportional.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.survival(mdata, "subtype", time="time", event="event", covariates="age")
+    >>> ax = co.pl.survival_forest(mdata, terms=True)
     """
     from matplotlib.ticker import LogFormatterSciNotation, LogLocator, StrMethodFormatter
 

@@ -38,6 +38,16 @@ def batch_check(
     -------
     A row for each `sample_type` with two batches or more: `n_samples`, `n_batches`, `f`, `r2` (the component's
     variance that lies between batches) and `pvalue`. The data are not changed.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> mdata.obs["plate"] = ["A", "B"] * 110
+    >>> mdata["rna"].X[::2] += 1
+    >>> check = co.pp.batch_check(mdata, "plate", mod="rna")
+    >>> check.query("pvalue < 0.001")["sample_type"].tolist()
+    ['tumor', 'normal']
     """
     signal, workers, rows = _data.modality(data, mod), count_workers(n_jobs), []
     batches = _batch_labels(signal, batch)
@@ -93,6 +103,16 @@ def combat(
     Returns
     -------
     `None`, or the copy.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> mdata.obs["plate"] = ["A", "B"] * 110
+    >>> mdata["rna"].X[::2] += 1
+    >>> co.pp.combat(mdata, "plate", mod="rna")
+    >>> round(float(abs(mdata["rna"].X[::2].mean() - mdata["rna"].X[1::2].mean())), 1)
+    0.0
     """
     check_count("min_batch_size", min_batch_size, 2)
     data, signal = _data.changeable(data, mod, copy=copy)

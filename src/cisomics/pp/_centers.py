@@ -43,6 +43,15 @@ def remove_center_effect(
     Returns
     -------
     A new AnnData of all samples and features, whose `obs["center"]` says who measured each sample.
+
+    Examples
+    --------
+    >>> import cisomics as co, pandas as pd
+    >>> from anndata import AnnData
+    >>> first = AnnData(pd.DataFrame({"AKT1": [1.0, 2.0, 3.0]}, ["A", "B", "C"]))
+    >>> second = AnnData(pd.DataFrame({"AKT1": [11.0, 12.0, 13.0, 15.0]}, ["A", "B", "C", "D"]))
+    >>> co.pp.remove_center_effect({"JHU": first, "PNNL": second}).to_df()["AKT1"].to_dict()
+    {'A': 1.0, 'B': 2.0, 'C': 3.0, 'D': 5.0}
     """
     if not isinstance(centers, Mapping) or len(centers) < 2:
         msg = 'Pass a mapping from two or more centres to their AnnData, such as {"JHU": jhu, "PNNL": pnnl}.'

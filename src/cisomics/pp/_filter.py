@@ -45,6 +45,14 @@ def filter_missing(
     Returns
     -------
     `None`, or the copy. A dropped sample stays in the other modalities.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.pp.filter_missing(mdata, mod="phospho", max_missing=0.2)
+    >>> co.get.preprocessing(mdata)["summary"].item()
+    'dropped 553 of 2,000 features, missing in over 20% of the samples'
     """
     check_fractions(max_missing=max_missing or 0, max_missing_per_sample=max_missing_per_sample)
     data, signal = _data.changeable(data, mod, copy=copy)
@@ -123,6 +131,16 @@ def filter_probes(
     Returns
     -------
     `None`, or the copy. :func:`cisomics.get.preprocessing` names each rule that `.var` had no column for.
+
+    Examples
+    --------
+    >>> import cisomics as co, numpy as np, pandas as pd
+    >>> from anndata import AnnData
+    >>> var = pd.DataFrame({"chromosome": ["chr1", "chrX", "chr2"]}, ["cg01", "cg02", "rs03"])
+    >>> beta = AnnData(np.full((1, 3), 0.5), var=var)
+    >>> co.pp.filter_probes(beta)
+    >>> beta.var_names.tolist()
+    ['cg01']
     """
     data, signal = _data.changeable(data, mod, copy=copy)
     var, names = signal.var, plain_names(signal.adata.var_names)

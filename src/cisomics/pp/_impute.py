@@ -51,6 +51,15 @@ def impute_knn(
     Notes
     -----
     Up to 1,500 features this equals R's `impute.knn`, which beyond that searches random blocks of at most 1,500.
+
+    Examples
+    --------
+    >>> import cisomics as co, numpy as np
+    >>> from anndata import AnnData
+    >>> beta = AnnData(np.array([[0.1, 0.1, 0.9], [0.2, 0.2, 0.8], [np.nan, 0.3, 0.7]]))
+    >>> co.pp.impute_knn(beta, k=1)
+    >>> beta.X[2].tolist()
+    [0.3, 0.3, 0.7]
     """
     check_count("k", k, 1, _MAX_NEIGHBOURS)
     if n_candidates is not None:

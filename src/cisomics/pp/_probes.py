@@ -32,6 +32,16 @@ def average_replicates(
     -------
     `None`, or the copy. A probe's value is the mean of its observed replicates, in `.X` and in layers of decimals.
     Its annotation is that of the first.
+
+    Examples
+    --------
+    >>> import cisomics as co, pandas as pd
+    >>> from anndata import AnnData
+    >>> probes = ["cg00000001_TC11", "cg00000001_TC12", "cg00000002_BC21"]
+    >>> beta = AnnData(pd.DataFrame([[0.25, 0.75, 0.9]], ["S1"], probes))
+    >>> co.pp.average_replicates(beta)
+    >>> beta.to_df().loc["S1"].to_dict()
+    {'cg00000001': 0.5, 'cg00000002': 0.9}
     """
     data, signal = _data.changeable(data, mod, copy=copy)
     given, workers = plain_names(signal.adata.var_names), count_workers(n_jobs)

@@ -49,6 +49,15 @@ def to_beta(
     Returns
     -------
     `None`, or the copy.
+
+    Examples
+    --------
+    >>> import cisomics as co, numpy as np
+    >>> from anndata import AnnData
+    >>> values = AnnData(np.array([[-2.0, 0.0, 2.0]]))
+    >>> co.pp.to_beta(values, "m")
+    >>> values.X.round(2).tolist()
+    [[0.2, 0.5, 0.8]]
     """
     check_choice("scale", stated := str(scale).lower(), [*_SCALES, "beta"])
     data, signal = _data.changeable(data, mod, copy=copy)
@@ -95,6 +104,15 @@ def log_transform(
     Returns
     -------
     `None`, or the copy.
+
+    Examples
+    --------
+    >>> import cisomics as co, numpy as np
+    >>> from anndata import AnnData
+    >>> rna = AnnData(np.array([[0.0, 3.0, 1023.0]]))
+    >>> co.pp.log_transform(rna, normalize=False)
+    >>> rna.X.tolist()
+    [[0.0, 2.0, 10.0]]
     """
     data, signal = _data.changeable(data, mod, copy=copy)
     matrix, workers = signal.matrix(signal.samples, layer), count_workers(n_jobs)

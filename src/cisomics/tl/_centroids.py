@@ -125,6 +125,16 @@ def centroids_predict(
     -------
     `None`, or the copy. Writes `data.obs[key_added]`, and the posterior of each group for
     :func:`cisomics.get.centroids_posteriors`. A sample with under half of the model's features gets no group.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.methylmix(mdata)
+    >>> co.tl.centroids(mdata, "subtype")
+    >>> co.tl.centroids_predict(mdata, co.get.centroids(mdata))
+    >>> sorted(mdata.obs["predicted"].cat.categories)
+    ['basal', 'immune', 'luminal']
     """
     data = _data.editable(data, copy=copy)
     _data.check_key_is_free(data, key_added, "centroids_predict")

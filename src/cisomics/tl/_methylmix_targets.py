@@ -55,6 +55,15 @@ def methylmix_targets(
     Returns
     -------
     `None`, or the copy. Writes `tests` to the modality's `.uns[key_added]`, for :func:`cisomics.get.methylmix_targets`.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate()
+    >>> co.tl.methylmix(mdata)
+    >>> co.tl.methylmix_targets(mdata, {"GENE0021": ["GENE0001", "GENE0002"]})  # a driver stands in for a miRNA
+    >>> co.get.methylmix_targets(mdata)["gene"].tolist()
+    ['GENE0001', 'GENE0002']
     """
     data = _data.editable(data, copy=copy)
     check_fractions(max_fdr=max_fdr)

@@ -64,6 +64,14 @@ def mofa(
     `None`, or the copy. Writes where muon does: `obsm["X_mofa"]`, missing for samples that were not used;
     `varm["LFs"]` of the MuData and of each modality, zero for features that were not; and `uns["mofa"]`, whose
     `variance` has the percentage of each modality that each factor explains.
+
+    Examples
+    --------
+    >>> import cisomics as co
+    >>> mdata, _ = co.datasets.simulate(n_samples=60, n_genes=100)
+    >>> co.tl.mofa(mdata, 2, mods=["cna", "rna"])
+    >>> mdata.obsm["X_mofa"].shape
+    (80, 2)
     """
     mdata = _data.editable(_data.check_cohort(mdata, "MOFA"), copy=copy)
     if clashing := [name for name in options or () if name in _SET_HERE]:

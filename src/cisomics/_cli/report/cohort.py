@@ -37,7 +37,8 @@ def section(mdata: MuData) -> Section:
     if len(mdata.mod) > 1:
         n_shared = co.get.sample_overlap(mdata)[list(mdata.mod)].all(axis=1).sum()
         found.sentences.append(f"Samples are matched by name, and {n_shared:,} of them are in every modality.")
-        found.figures.append(drawn("Which samples each modality holds.", co.pl.sample_overlap, mdata))
+        if n_shared < mdata.n_obs:
+            found.figures.append(drawn("Which samples each modality holds.", co.pl.sample_overlap, mdata))
     if len(steps := co.get.preprocessing(mdata)):
         rows = [(opening(spoken(name)), opening(text)) for name, text in steps[["modality", "summary"]].to_numpy()]
         found.grids.append(Grid("Preprocessing, in order", ["Modality", "Step"], rows))

@@ -1,4 +1,4 @@
-"""Genes, gene sets and cytobands."""
+"""Genes, from a GTF file."""
 
 import numpy as np
 import pandas as pd
@@ -7,14 +7,11 @@ import pyarrow as pa
 from cisomics._genome import (
     ENSEMBL_GENE,
     Intervals,
-    band_table,
     build_named_in,
     index_by_symbol,
     one_build,
     start_sites,
 )
-from cisomics._messages import examples
-from cisomics.io._bed import open_bed
 from cisomics.io._cells import number_column, text_column
 from cisomics.io._open import open_table
 from cisomics.io._source import Dialect, FilePath
@@ -24,7 +21,7 @@ _GTF_WIDTH = 9
 
 
 def read_gtf(path: FilePath, *, genome: str | None = None, encoding: str = "utf-8") -> pd.DataFrame:
-    """Read the genes of a GTF file from GENCODE, Ensembl or UCSC, for :func:`cisomics.pp.annotate`.
+    r"""Read the genes of a GTF file from GENCODE, Ensembl or UCSC, for :func:`cisomics.pp.annotate`.
 
     Parameters
     ----------
@@ -38,6 +35,15 @@ def read_gtf(path: FilePath, *, genome: str | None = None, encoding: str = "utf-
     A row a gene, indexed by symbol: `chromosome`, `start`, `end` (zero-based, half-open), `strand`, `tss` (the
     zero-based first transcribed base), `gene`, `ensembl_id` (without its version) and `biotype`. Of the genes that
     share a symbol, the protein-coding one, then the longest, comes first. `.attrs["genome"]` names the build.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> import cisomics as co
+    >>> fields = ["chr1", ".", "gene", "101", "900", ".", "-", ".", 'gene_id "G1"; gene_name "ABC";']
+    >>> _ = Path("genes.gtf").write_text("\t".join(fields) + "\n")
+    >>> co.io.read_gtf("genes.gtf", genome="hg38").loc["ABC", ["start", "end", "tss"]].astype(int).tolist()
+    [100, 900, 899]
     """
     table = open_table(path, Dialect(encoding, "\t", "."), preamble="#")
     first = next((line for line, fields in table.head if len(fields) >= _GTF_WIDTH and fields[3][:1].isdecimal()), None)
@@ -75,55 +81,3 @@ def read_gtf(path: FilePath, *, genome: str | None = None, encoding: str = "utf-
     named = build_named_in(header) or build_named_in(table.path.name)
     genes.attrs["genome"] = one_build({str(table.path): named, "`genome`": genome})
     return genes
-
-
-def read_gmt(path: FilePath, *, encoding: str = "utf-8", sep: str | None = None) -> pd.DataFrame:
-    """Read gene sets: a line each, with a name, a description and the genes.
-
-    Parameters
-    ----------
-    path, encoding, sep
-        As for :func:`read_matrix`.
-
-    Returns
-    -------
-    A row for each set and distinct gene: `gene_set`, `description` and `gene`.
-    """
-    table = open_table(path, Dialect(encoding, sep))
-    sets: dict[str, tuple[str, list[str]]] = {}
-    for line, (name, *cells) in table.records(0):
-        if name in sets:
-            msg = f"{table.path}, line {line}: the set {name!r} is repeated. Rename one of them."
-            raise ValueError(msg)
-        if not name.startswith("#") and (genes := list(dict.fromkeys(filter(None, cells[1:])))):
-            sets[name] = cells[0], genes
-    if not sets:
-        msg = f"{table.path} holds no gene sets. Each line needs a name, a description and genes, separated by tabs."
-        raise ValueError(msg)
-    pairs = [(name, description, gene) for name, (description, genes) in sets.items() for gene in genes]
-    return pd.DataFrame(pairs, columns=["gene_set", "description", "gene"])
-
-
-def read_cytobands(
-    path: FilePath, *, genome: str | None = None, encoding: str = "utf-8", sep: str | None = None
-) -> pd.DataFrame:
-    """Read UCSC's `cytoBand.txt`.
-
-    Parameters
-    ----------
-    path, encoding, sep
-        As for :func:`read_matrix`.
-    genome
-        The build, where the file's name does not give it.
-
-    Returns
-    -------
-    The named bands, as from :func:`cisomics.datasets.cytobands`.
-    """
-    bed = open_bed(path, encoding, sep)
-    bands = bed.frame({"band": (3, pa.string()), "stain": (4, pa.string())})
-    if "stain" not in bands or not bands["band"].dropna().str.match("[pq]").any():
-        msg = f"{bed.table.path} has no bands such as 'p36.33' and stains after its coordinates: {examples(bands)}."
-        raise ValueError(msg)
-    source = bed.table.path
-    return band_table(bands, one_build({str(source): build_named_in(source.name), "`genome`": genome}))
