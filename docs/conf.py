@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import logging
 import os
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,8 @@ from sphinx.application import Sphinx
 
 import cisomics
 from cisomics._cli import main
+
+logging.basicConfig()  # before one of the theme's dependencies turns on every log
 
 project, author, release = "cisomics", "The cisomics developers", cisomics.__version__
 copyright = author

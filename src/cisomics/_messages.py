@@ -4,12 +4,14 @@ import logging
 import sys
 import warnings
 from collections.abc import Collection, Iterable
-from difflib import get_close_matches
+from difflib import SequenceMatcher, get_close_matches
 from importlib.util import find_spec
 from numbers import Integral
 from types import FrameType
 
 logger = logging.getLogger("cisomics")
+_MADE_BY = {"consensus": "consensus_cluster", "X_pca": "pca", "PCs": "pca", "X_mofa": "mofa", "LFs": "mofa"}
+_MOST_CANDIDATES = 50
 _EXTRAS = {"dask": '"dask[array,distributed]"', "data": "pooch rdata", "mofa": "mofapy2"}
 
 
@@ -40,10 +42,16 @@ def examples(values: Iterable[object], limit: int = 3) -> str:
 
 
 def suggest(name: object, known: Iterable[object]) -> str:
-    """Offer the nearest known name, or else list some."""
-    by_lower = {str(value).lower(): str(value) for value in known}
-    close = get_close_matches(str(name).lower(), by_lower, n=1)
-    return f"Did you mean {by_lower[close[0]]!r}?" if close else f"Available: {examples(by_lower.values(), 8)}."
+    """Offer the nearest known names, or the tool that makes this one, or else list some."""
+    by_lower, wanted = {str(value).lower(): str(value) for value in known}, str(name).lower()
+    if wanted not in by_lower and str(name) in _MADE_BY:
+        return f"Run `cisomics.tl.{_MADE_BY[str(name)]}` first."
+    close = get_close_matches(wanted, by_lower, n=_MOST_CANDIDATES)
+    if not close:
+        return f"Available: {examples(by_lower.values(), 8)}."
+    likeness = {own: SequenceMatcher(None, own, wanted).ratio() for own in close}
+    best = sorted(by_lower[own] for own in close if likeness[own] == likeness[close[0]])
+    return f"Did you mean {' or '.join(map(repr, best[:3]))}?"
 
 
 def check_choice(argument: str, value: object, choices: Iterable[object]) -> None:

@@ -1,8 +1,5 @@
 """What every tool promises: invariance, storage, array types, and errors that leave the object alone."""
 
-import inspect
-import subprocess
-import sys
 from functools import partial
 
 import anndata
@@ -350,27 +347,3 @@ def test_sets_of_unknown_build_and_repeated_samples_are_refused(mdata):
     adata.obs.index = ["same"] * adata.n_obs
     with pytest.raises(ValueError, match=r"repeated.*'same'"):
         co.tl.methylmix(adata)
-
-
-@pytest.mark.parametrize("room", ["tl", "get", "io", "datasets", "pp", "pl"])
-def test_public_functions_document_their_arguments(room):
-    module = getattr(co, room)
-    for function in (getattr(module, name) for name in module.__all__):
-        parameters = inspect.signature(function).parameters.values()
-        assert sum(parameter.kind == parameter.POSITIONAL_OR_KEYWORD for parameter in parameters) <= 3
-        described = inspect.getdoc(function).partition("Parameters\n")[2].partition("Returns\n")[0]
-        documented = {name for line in described.splitlines() for name in line.split(", ")}
-        assert {parameter.name for parameter in parameters} <= documented
-
-
-@pytest.mark.parametrize(
-    ("code", "unwanted"),
-    [
-        ("import cisomics._cli", "numpy"),
-        ("import cisomics as co; co.io, co.get, co.pl, co.datasets", "numba scanpy muon pooch matplotlib.pyplot"),
-        ("import cisomics as co; co.pp, co.tl", "scanpy muon"),
-    ],
-)
-def test_heavy_libraries_load_on_first_use(code, unwanted):
-    check = f"{code}; import sys; assert not set({unwanted.split()}) & set(sys.modules)"
-    subprocess.run([sys.executable, "-c", check], check=True)

@@ -1,15 +1,19 @@
 """Work spread over this machine's threads."""
 
 import os
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
-from tqdm.auto import tqdm
 
 from cisomics._messages import check_count
+
+# In a notebook without widgets tqdm warns, and then draws its bar as text, which serves as well.
+with warnings.catch_warnings(action="ignore"):
+    from tqdm.auto import tqdm
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")

@@ -53,9 +53,9 @@ def run_all(
 
 def _cocoa(mdata: MuData, sets: "co.RegionSets", mod: str, args: Namespace, options: dict[str, Any]) -> Outcome:
     embeddings = [key for key in ("X_pca", "X_mofa") if key in mdata[mod].obsm or key in mdata.obsm]
-    if not (targets := args.targets or embeddings):
+    targets = args.targets or embeddings or ["X_pca"]
+    if "X_pca" in targets and "X_pca" not in embeddings:
         co.tl.pca(mdata, _COMPONENTS, mod=mod, n_jobs=args.jobs)
-        targets = ["X_pca"]
     design = {"covariates": args.cocoa_covariates, "strata": args.strata, "min_regions": args.min_regions}
     co.tl.cocoa(mdata, sets, targets, mod=mod, **design, **options)
     table = co.get.cocoa(mdata, mod=mod)

@@ -72,6 +72,7 @@ from cisomics._data.results import (
     has_result,
     is_result,
     remove_follow_ups,
+    renamed_features,
     store_result,
 )
 from cisomics._data.samples import (
@@ -199,6 +200,7 @@ __all__ = [
     "record_step",
     "recorded_steps",
     "remove_follow_ups",
+    "renamed_features",
     "sample_types",
     "sample_variable",
     "samples_by_type",

@@ -12,7 +12,11 @@ from cisomics._messages import examples, logger
 
 def as_names(names: str | Iterable[str] | None) -> list[str]:
     """Make a list, without repeats, of one name or several."""
-    return [] if names is None else [names] if isinstance(names, str) else list(dict.fromkeys(names))
+    listed = [] if names is None else [names] if isinstance(names, str) else list(names)
+    if nested := [name for name in listed if isinstance(name, list | set | np.ndarray | pd.Index | pd.Series)]:
+        msg = f"One name is needed here, not a list ({examples(nested[0])}). Call this once for each."
+        raise TypeError(msg)
+    return list(dict.fromkeys(listed))
 
 
 def numbers_or_levels(column: pd.Series) -> pd.Series:

@@ -11,7 +11,7 @@ import pandas as pd
 from cisomics._data.choosing import check_named
 from cisomics._data.methylmix import modality_or_dm_values
 from cisomics._data.modality import Data, Modality
-from cisomics._data.results import find_result, store_result
+from cisomics._data.results import find_result, renamed_features, store_result
 from cisomics._data.tables import read_table
 from cisomics._data.values import cna_placeholders
 
@@ -144,6 +144,8 @@ class Effects:
         mods = {name: self.modality(name) for name in measurements["modality"].unique()}
         samples = pd.Index(sorted(set().union(*self.params["samples"].values())))
         samples = samples[samples.isin(self.data.obs_names)]
+        if mods and not any(mod.adata.var_names.isin(measurements["feature"]).any() for mod in mods.values()):
+            raise renamed_features(next(iter(mods.values())), "iprofun")
         values = np.full((len(samples), len(measurements)), np.nan)
         for name, mod in mods.items():
             names, is_own = mod.adata.var_names, (measurements["modality"] == name).to_numpy()

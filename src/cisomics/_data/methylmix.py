@@ -12,8 +12,9 @@ from mudata import MuData
 
 from cisomics._blocks import Matrix
 from cisomics._data.choosing import check_named
+from cisomics._data.covariates import as_names
 from cisomics._data.modality import Data, Modality, check_data, holding_modality, modality
-from cisomics._data.results import find_result, has_result, is_result, store_result
+from cisomics._data.results import find_result, has_result, is_result, renamed_features, store_result
 from cisomics._data.tables import read_table, storable
 from cisomics._messages import examples, logger, suggest
 from cisomics._types import Floats, Ints
@@ -88,7 +89,13 @@ class Fit:
     @cached_property
     def var(self) -> pd.DataFrame:
         """The features' own columns."""
-        return self.stored["features"] if self.is_prediction else self.mod.var
+        if self.is_prediction:
+            return self.stored["features"]
+        mixtures: Any = self.mod.adata.varm.get(self.key, {"n_states": np.zeros(self.mod.adata.n_vars)})
+        fitted = self.mod.adata.var_names[np.asarray(mixtures["n_states"]) > 0].astype(object)
+        if not fitted.isin(self.stored["pairs"]["feature"].to_numpy(object)).all():
+            raise renamed_features(self.mod, "methylmix")
+        return self.mod.var
 
     @cached_property
     def mixtures(self) -> pd.DataFrame:
@@ -193,7 +200,7 @@ class Fit:
 
     def find(self, name: str, gene: str | None = None) -> pd.Series:
         """Return the fitted pair that a feature's or a gene's name means: a driver first, then the best R²."""
-        pairs = self.pairs[self.pairs["feature"].isin(self.var.index)]
+        pairs, (name,) = self.pairs[self.pairs["feature"].isin(self.var.index)], as_names([name])
         is_feature = pairs["feature"] == name
         named = pairs[is_feature if is_feature.any() else pairs["gene"] == name]
         if not len(named):

@@ -22,9 +22,9 @@ _FOLLOW_UPS = {
 
 def check_key(data: Data, key: str) -> None:
     """Refuse a `key_added` that cannot be saved, or that would overwrite what the object itself relies on."""
-    reserved = {"genome", *getattr(data, "mod", ())}
+    reserved = {"genome", MATCHING, "cisomics_run", "cisomics_steps", *getattr(data, "mod", ())}
     if not isinstance(key, str) or not key or "/" in key or key in reserved:
-        msg = f"`key_added` cannot be {key!r}. Use a name without '/' that is not a modality's name or 'genome'."
+        msg = f"`key_added` cannot be {key!r}. Use a name without '/' that is not a modality's, or that of a record."
         raise ValueError(msg)
 
 
@@ -68,7 +68,13 @@ def find_result(data: Data, tool: str, key: str, mod: str | None) -> tuple[Data,
         holders = dict(data.mod) if mod is None else {mod: modality(data, mod).adata}
     found = [name for name, holder in holders.items() if is_result(holder.uns.get(key), tool)]
     if not found:
-        msg = f"There is no {tool} result under the key {key!r}. Run `cisomics.tl.{tool}` first, or pass its `key`."
+        keys = [own for holder in (data, *holders.values()) for own in holder.uns if is_result(holder.uns[own], tool)]
+        advice = f"Pass one of its keys: {examples(dict.fromkeys(keys), 8)}." if keys and key not in keys else ""
+        if not advice:
+            advice = f"Run `cisomics.tl.{tool}` first" + (
+                "." if isinstance(data, MuData) else ", or pass the MuData if it ran on that."
+            )
+        msg = f"There is no {tool} result under the key {key!r}. {advice}"
         raise KeyError(msg)
     if len(found) > 1 and "methylation" not in found:
         msg = f"Modalities {examples(found)} each have a {key!r} result. Choose one with `mod`."
@@ -80,6 +86,14 @@ def find_result(data: Data, tool: str, key: str, mod: str | None) -> tuple[Data,
         raise ValueError(msg)
     _warn_if_samples_are_gone(tool, params["samples"], holder.obs_names)
     return holder, holder.uns[key]
+
+
+def renamed_features(mod: Modality, tool: str) -> ValueError:
+    """Make the error for a result whose features are not found under their names."""
+    return ValueError(
+        f"Features of {mod} were renamed or removed after `cisomics.tl.{tool}` ran; they are now "
+        f"{examples(mod.adata.var_names)}. Run it again. `var_names_make_unique` renames them, and is not needed."
+    )
 
 
 def is_result(entry: Any, tool: str) -> bool:

@@ -188,6 +188,8 @@ def cocoa_loci(
     values = values[values.index.isin(signal.samples)].sort_index().sort_values(ascending=False, kind="stable")
     fcs = np.asarray(holder.varm[result["params"]["source"]])[:, column]
     features = np.flatnonzero(holder.var_names.isin(members["feature"]) & np.isfinite(fcs))
+    if not holder.var_names.isin(members["feature"]).any():
+        raise _data.renamed_features(signal, "cocoa_regions")
     if n_loci is not None:
         check_count("n_loci", n_loci, 1)
         features = features[np.argsort(-np.abs(fcs[features]), kind="stable")[:n_loci]]

@@ -57,7 +57,7 @@ def sample_overlap(mdata: MuData) -> pd.DataFrame:
     >>> co.get.sample_overlap(mdata)[["rna", "protein"]].sum().to_dict()
     {'rna': 220, 'protein': 190}
     """
-    _data.check_cohort(mdata, "The overlap of samples")
+    _data.check_cohort(mdata, "`sample_overlap`")
     types = pd.concat([_data.sample_types(_data.modality(mdata, name)) for name in mdata.mod])
     samples = types.index.unique()
     table = pd.DataFrame({name: samples.isin(own.obs_names) for name, own in mdata.mod.items()}, index=samples)

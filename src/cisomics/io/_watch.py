@@ -19,6 +19,8 @@ class Watch:
     goes, this process cannot write over the source: an HDF5 file is held open, and Zarr refuses to empty the folder.
     """
 
+    __name__ = "stored"  # what Dask calls the array
+
     def __init__(self, path: Path, file: h5py.File | None) -> None:
         self.path, self._changed, self._file = path, path.stat().st_mtime_ns, file
         if file is None:

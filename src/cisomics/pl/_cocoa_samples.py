@@ -58,7 +58,7 @@ def cocoa_embedding(
     samples, signal = _signal(data, region_set, mod, key)
     table = _data.embedding(samples, basis if basis in samples.adata.obsm else f"X_{basis}", max(components))
     if table is None:
-        msg = f"There is no embedding {basis!r}. {suggest(basis, samples.adata.obsm)} `cisomics.tl.pca` makes one."
+        msg = f"There is no embedding {basis!r}. {suggest(basis, samples.adata.obsm)}"
         raise KeyError(msg)
     for component in components:
         check_count("components", component, 1, table.shape[1])

@@ -23,6 +23,9 @@ def axes(ax: "Axes | None", width: float, height: float) -> "Axes":
         import matplotlib.pyplot as plt
 
         _, ax = plt.subplots(figsize=(width, height), layout="constrained")
+    elif not hasattr(ax, "spines"):
+        msg = f"`ax` must be one Matplotlib axes, such as `axes[0]`, not a {type(ax).__name__}."
+        raise TypeError(msg)
     ax.spines[["top", "right"]].set_visible(False)
     return ax
 

@@ -1,6 +1,6 @@
 """COCOA's settings, and its targets in groups that share their samples."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Any, get_args
 
@@ -24,6 +24,12 @@ Group = tuple[Ints, stats.Contributions, stats.Shuffling | None]
 
 def as_region_sets(region_sets: Any) -> RegionSets:
     """Wrap a plain mapping, and refuse an empty one."""
+    if not isinstance(region_sets, Mapping):
+        msg = (
+            f"The second argument is the region sets, not a {type(region_sets).__name__}. "
+            "`cisomics.io.read_region_sets` reads them from files."
+        )
+        raise TypeError(msg)
     sets = region_sets if isinstance(region_sets, RegionSets) else RegionSets(region_sets)
     if not len(sets):
         msg = "`region_sets` is empty, or none of them is chosen. Read some with `cisomics.io.read_region_sets`."
