@@ -155,5 +155,8 @@ def command_jobs(folder: Path, *, large: bool) -> Iterator[Job]:
             reading,
             cores=2,
         )
+    stored = folder / "run" / "cohort.h5mu"
+    opening = python("mudata, reading the cohort", f"import mudata; mudata.read_h5mu({str(stored)!r})")
+    yield Job("cisomics report", [*cisomics, "report", stored], opening, cores=2)
     convert = [*cisomics, "convert", folder / "methylation.tsv", "--out", folder / "methylation.zarr"]
     yield Job("cisomics convert", convert, reading, cores=2, once=True)
