@@ -24,7 +24,7 @@ extensions = [
     "sphinx.ext.napoleon",
     "sphinx_copybutton",
 ]
-exclude_patterns = ["_build", "**/.ipynb_checkpoints"]
+exclude_patterns = ["_build", "jupyter_execute", "**/.ipynb_checkpoints"]
 templates_path = ["_templates"]
 html_theme, html_title = "furo", f"cisomics {release}"
 html_static_path, html_css_files = ["_static"], ["tables.css"]
@@ -42,7 +42,7 @@ os.environ.pop("MPLBACKEND", None)  # or the notebooks would show no figures
 autosummary_imported_members, autosummary_ignore_module_all = True, False
 autodoc_typehints, autodoc_preserve_defaults = "none", True
 # Returns is prose and a list of fields, not NumPy's list of types.
-napoleon_custom_sections = ["Returns"]
+napoleon_custom_sections, napoleon_use_param = ["Returns"], False
 plot_formats, plot_include_source = [("png", 90)], True
 plot_html_show_formats = plot_html_show_source_link = False
 

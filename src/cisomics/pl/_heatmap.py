@@ -71,7 +71,7 @@ def patches(name: str, keys: Mapping[str, Any]) -> list[Any]:
     """Make a track's entries in a legend."""
     from matplotlib.patches import Patch
 
-    return [Patch(color=color, label=f"{_text.name(name, 14)}: {level}") for level, color in keys.items()]
+    return [Patch(color=color, label=f"{_text.name(name, 18)}: {level}") for level, color in keys.items()]
 
 
 def room_for_tracks(columns: Mapping[str, pd.Series]) -> float:
