@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from cisomics._genome.intervals import Intervals
+from cisomics._staging import scratch_beside
 
 _FORMAT = 1
 _FORMAT_KEY, _GENOME_KEY = b"cisomics.region_sets", b"cisomics.genome"
@@ -43,7 +43,7 @@ def write_database(path: Path, sets: Sequence[Intervals], genome: str | None, me
     table = table.replace_schema_metadata(
         table.schema.metadata | {_FORMAT_KEY: str(_FORMAT), _GENOME_KEY: genome or ""}
     )
-    with TemporaryDirectory(prefix=".cisomics-", dir=path.parent) as scratch:
+    with scratch_beside(path.parent) as scratch:
         with pa.ipc.new_file(str(whole := Path(scratch) / "sets"), table.schema) as writer:
             writer.write_table(table)
         whole.replace(path)

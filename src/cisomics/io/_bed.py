@@ -12,7 +12,8 @@ from pyarrow import compute
 from cisomics._genome import COORDINATES, Intervals, coordinate_columns
 from cisomics.io._cells import is_number, label_column, number_column
 from cisomics.io._open import open_table
-from cisomics.io._source import Dialect, FilePath
+from cisomics.io._paths import FilePath
+from cisomics.io._source import Dialect
 from cisomics.io._table import Rows, Table
 
 _POSITION_LIKE = r"[-+]?\d[\d\s,.eE+-]*"

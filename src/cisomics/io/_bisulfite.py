@@ -17,7 +17,8 @@ from cisomics._messages import check_choice, check_count
 from cisomics.io._call_layouts import Calls, find_calls
 from cisomics.io._matrix_layouts import GCT_MARK
 from cisomics.io._open import open_table
-from cisomics.io._source import Dialect, FilePath, as_paths, sample_named_by
+from cisomics.io._paths import FilePath, as_paths, sample_named_by
+from cisomics.io._source import Dialect
 from cisomics.io._table import Table
 
 _CALL_FILE = r"(?i)[^.].*(\.cov|\.bedgraph|\.bedmethyl|\.bed|C(pG|X)_report\.txt)(\.gz|\.bgz|\.bz2|\.zst)?"

@@ -13,9 +13,10 @@ from cisomics._genome import PROBE_ID
 from cisomics._messages import logger, suggest, warn
 from cisomics.io._cohort import cohort
 from cisomics.io._matrix import read_matrix
+from cisomics.io._paths import FilePath, data_file
 from cisomics.io._replicates import Replicates
 from cisomics.io._samples import read_samples
-from cisomics.io._source import Dialect, FilePath, Source, data_file
+from cisomics.io._source import Dialect, Source
 
 Meta = dict[str, str]
 

@@ -9,8 +9,8 @@ from cisomics._data import as_names
 from cisomics._genome import RegionSets, build_named_in, check_positions_fit, one_build
 from cisomics._messages import examples
 from cisomics.io._bed import open_bed
+from cisomics.io._paths import FilePath, as_paths
 from cisomics.io._regions import region_files, set_names
-from cisomics.io._source import FilePath, as_paths
 
 
 def read_chromatin_states(

@@ -19,9 +19,10 @@ from cisomics.io import _clinical, _gdc
 from cisomics.io._features import fill_genes
 from cisomics.io._matching import match_names
 from cisomics.io._matrix import read_matrix
+from cisomics.io._paths import FilePath
 from cisomics.io._replicates import Replicates, renamed
 from cisomics.io._samples import read_samples, read_texts
-from cisomics.io._source import Dialect, FilePath
+from cisomics.io._source import Dialect
 
 Samples: TypeAlias = FilePath | pd.DataFrame
 

@@ -15,7 +15,8 @@ from cisomics._messages import require_extra
 from cisomics._staging import scratch_beside
 from cisomics.io._lazy import read_lazy
 from cisomics.io._matrix import read_tables
-from cisomics.io._source import Dialect, FilePath, as_paths
+from cisomics.io._paths import FilePath, as_paths
+from cisomics.io._source import Dialect
 
 
 def convert_matrix(

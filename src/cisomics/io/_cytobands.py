@@ -10,7 +10,7 @@ from cisomics._genome import (
 )
 from cisomics._messages import examples
 from cisomics.io._bed import open_bed
-from cisomics.io._source import FilePath
+from cisomics.io._paths import FilePath
 
 
 def read_cytobands(

@@ -3,7 +3,8 @@
 import pandas as pd
 
 from cisomics.io._open import open_table
-from cisomics.io._source import Dialect, FilePath
+from cisomics.io._paths import FilePath
+from cisomics.io._source import Dialect
 
 
 def read_gmt(path: FilePath, *, encoding: str = "utf-8", sep: str | None = None) -> pd.DataFrame:

@@ -14,7 +14,8 @@ from cisomics._genome import (
 )
 from cisomics.io._cells import number_column, text_column
 from cisomics.io._open import open_table
-from cisomics.io._source import Dialect, FilePath
+from cisomics.io._paths import FilePath
+from cisomics.io._source import Dialect
 from cisomics.io._table import Rows
 
 _GTF_WIDTH = 9

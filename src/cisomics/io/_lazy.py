@@ -15,7 +15,7 @@ from mudata import MuData
 from cisomics import _data
 from cisomics._blocks import BLOCK_CELLS, block_width
 from cisomics._messages import require_extra
-from cisomics.io._source import FilePath, damaged, data_file
+from cisomics.io._paths import FilePath, damaged, data_file
 from cisomics.io._watch import Watch
 
 _MATRIX = r"/?(mod/[^/]+/)?((raw/)?X|layers/[^/]+)"

@@ -24,7 +24,8 @@ from cisomics._names import named_like, squashed
 from cisomics.io._cells import label_column, number_column
 from cisomics.io._matrix_columns import GENE_COLUMN
 from cisomics.io._open import open_table
-from cisomics.io._source import Dialect, FilePath
+from cisomics.io._paths import FilePath
+from cisomics.io._source import Dialect
 from cisomics.io._table import Rows, Table
 
 # For each field, the first of these columns that a file has, less its punctuation.

@@ -24,8 +24,9 @@ from cisomics.io._features import describe_features, distinct_names, with_genes
 from cisomics.io._lazy import read_lazy
 from cisomics.io._matrix_layouts import Layout, find_layout
 from cisomics.io._open import open_table
+from cisomics.io._paths import FilePath, as_paths, damaged, data_file
 from cisomics.io._samples import summary_rows
-from cisomics.io._source import Dialect, FilePath, as_paths, damaged, data_file
+from cisomics.io._source import Dialect
 from cisomics.io._table import Table
 
 _ENDS = ("start", "end")

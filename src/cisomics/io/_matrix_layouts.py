@@ -20,7 +20,7 @@ from cisomics.io._matrix_columns import (
     name_annotations,
     naming_column,
 )
-from cisomics.io._source import sample_named_by
+from cisomics.io._paths import sample_named_by
 from cisomics.io._table import Record, Rows, Table
 
 GCT_MARK = r"#1[.,][23]"

@@ -7,7 +7,8 @@ from cisomics import _data
 from cisomics._messages import examples
 from cisomics.io._cells import MISSING, is_number, label_column, number_column
 from cisomics.io._open import open_table
-from cisomics.io._source import Dialect, FilePath
+from cisomics.io._paths import FilePath
+from cisomics.io._source import Dialect
 from cisomics.io._table import Rows
 
 

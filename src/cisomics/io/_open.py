@@ -2,7 +2,8 @@
 
 from cisomics.io._delimited import open_text
 from cisomics.io._parquet import open_parquet
-from cisomics.io._source import Dialect, FilePath, data_file
+from cisomics.io._paths import FilePath, data_file
+from cisomics.io._source import Dialect
 from cisomics.io._table import Table
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pyarrow as pa
 from pyarrow import parquet
 
-from cisomics.io._source import damaged
+from cisomics.io._paths import damaged
 from cisomics.io._table import HEAD_LINES, Record, Rows, Table, Types
 
 

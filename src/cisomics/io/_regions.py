@@ -14,8 +14,9 @@ from cisomics._genome import RegionSets, canonical_build, check_positions_fit, i
 from cisomics._messages import examples, warn
 from cisomics.io._bed import open_bed
 from cisomics.io._open import open_table
+from cisomics.io._paths import FilePath, as_paths
 from cisomics.io._samples import read_samples
-from cisomics.io._source import Dialect, FilePath, as_paths
+from cisomics.io._source import Dialect
 
 _BED_NAME = r"(?i)(.+?)\.(bed|narrowPeak|broadPeak|gappedPeak)(\.gz|\.bz2|\.zst)?"
 _BUILD = r"hg\d\d|mm\d{1,2}|rn\d|dm\d|ce\d\d"

@@ -12,7 +12,8 @@ from cisomics._names import named_like
 from cisomics.io import _geo
 from cisomics.io._cells import is_number, text_column, typed
 from cisomics.io._open import open_table
-from cisomics.io._source import Dialect, FilePath
+from cisomics.io._paths import FilePath
+from cisomics.io._source import Dialect
 from cisomics.io._table import Rows, Table
 
 _SUMMARY_ROW = r"(grand )?total|sum|mean|average|median|stddev|(notes?|source|abbreviations?|legend): .*|[*#] .*"

@@ -2,13 +2,11 @@
 
 import csv
 import io
-import re
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from os import PathLike
 from pathlib import Path
 from typing import Self
 
@@ -16,27 +14,10 @@ import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook
 
 from cisomics._messages import examples, suggest
-
-FilePath = str | PathLike[str]
+from cisomics.io._paths import CODECS, damaged
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
-_CODECS = {".gz": "gzip", ".bgz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
-_PIPELINE_ENDINGS = (
-    r"(?i)([._](gz|bgz|bz2|zst|txt|tsv|csv|bed|cov|bedgraph|bedmethyl|bismark(_bt2)?(_pe)?|deduplicated|zero"
-    r"|C(pG|X)_report|merged_CpG_evidence))+$"
-)
 _MAX_UNPACKED = 1 << 32
-_NOT_TABLES = {
-    (".rds", ".rda", ".rdata"): "is in R's format. Save the table from R as text, with `write.csv`",
-    (".tar", ".tar.gz", ".tgz", ".7z", ".rar", ".xz"): "is an archive. Unpack it, and name what was in it",
-    (".idat", ".idat.gz"): "holds raw intensities. Turn them into beta values first, with sesame or minfi",
-    (".h5mu",): "is a whole cohort. Open it with `mudata.read_h5mu`",
-}
-_NOT_DATA = {
-    b"version https://git-lfs": "is a Git LFS pointer, not the data. Download the file itself, with `git lfs pull`",
-    b"<!doctype html": "is a web page, not the data. Download the file itself",
-    b"<html": "is a web page, not the data. Download the file itself",
-}
 
 
 @dataclass(frozen=True)
@@ -80,13 +61,13 @@ class Source:
         """The bytes of text; for a compressed file, the fewest that are likely."""
         if self.content is not None:
             return len(self.content)
-        return self.path.stat().st_size * (2 if self.path.suffix.lower() in _CODECS else 1)
+        return self.path.stat().st_size * (2 if self.path.suffix.lower() in CODECS else 1)
 
     def stream(self) -> pa.NativeFile:
         """Open the bytes."""
         if self.content is not None:
             return pa.BufferReader(self.content)
-        return pa.input_stream(str(self.path), _CODECS.get(self.path.suffix.lower()))
+        return pa.input_stream(str(self.path), CODECS.get(self.path.suffix.lower()))
 
     def utf8(self) -> pa.NativeFile:
         """Open the text as UTF-8 bytes."""
@@ -117,42 +98,6 @@ class Source:
             raise ValueError(msg) from None
         except (OSError, csv.Error, zipfile.BadZipFile, zlib.error, CalamineError) as error:
             raise damaged(self.path, error) from None
-
-
-def damaged(path: Path, cause: object) -> ValueError:
-    """Make the error for a file that its library cannot open."""
-    return ValueError(f"{path} cannot be read; it may be damaged or cut off ({cause}).")
-
-
-def as_paths(paths: FilePath | Iterable[FilePath]) -> list[Path]:
-    """Make a list of one path or several."""
-    found = [Path(path).expanduser() for path in ([paths] if isinstance(paths, str | PathLike) else paths)]
-    if not found:
-        msg = "No paths were given."
-        raise ValueError(msg)
-    return found
-
-
-def data_file(path: FilePath) -> Path:
-    """Return the path of a file that exists, and is not one of the things that get mistaken for a table."""
-    path = Path(path).expanduser()
-    if not path.is_file():
-        msg = f"{path} is a folder; name a file in it." if path.is_dir() else f"There is no file {path}."
-        raise FileNotFoundError(msg)
-    with path.open("rb") as file:
-        start = file.read(64).lstrip(b"\xef\xbb\xbf \r\n").lower()
-    problems = [problem for endings, problem in _NOT_TABLES.items() if path.name.lower().endswith(endings)]
-    if not start and path.suffix.lower() in _CODECS:
-        raise damaged(path, "it is empty")
-    if problems := problems + [problem for mark, problem in _NOT_DATA.items() if start.startswith(mark)]:
-        msg = f"{path} {problems[0]}."
-        raise ValueError(msg)
-    return path
-
-
-def sample_named_by(path: Path) -> str:
-    """Return the name of a file that holds one sample, without the endings that pipelines add."""
-    return re.sub(_PIPELINE_ENDINGS, "", path.name) or path.name
 
 
 def _members(path: Path) -> list[zipfile.ZipInfo]:

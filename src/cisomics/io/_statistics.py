@@ -8,7 +8,8 @@ from cisomics._messages import examples
 from cisomics._names import named_like
 from cisomics.io._cells import label_column, number_column
 from cisomics.io._open import open_table
-from cisomics.io._source import Dialect, FilePath
+from cisomics.io._paths import FilePath
+from cisomics.io._source import Dialect
 from cisomics.io._table import Rows
 
 
