@@ -64,7 +64,8 @@ def test_it_opens_offline_with_its_figures_and_one_page_of_genes(page, big):
     assert genes(page) == big[1].index[:25].tolist()
     assert page.text_content("#shown") == "1 to 25 of 20,000"
     widths = page.evaluate("[...document.images].map((image) => image.naturalWidth)")
-    assert (len(widths), min(widths) > 0) == (5, True)
+    assert (len(widths), min(widths) > 0) == (4, True)  # iProFun's three and the genes'; no sample is missing
+    assert "Not drawn" not in page.text_content("body")
     assert page.evaluate("document.querySelectorAll('*').length") < 1000
     page.click("#next")
     assert genes(page) == big[1].index[25:50].tolist()
