@@ -39,6 +39,8 @@ def test_the_figures_in_the_text_are_those_of_the_results(report, followed, tmp_
         f"{(pairs['direction'] == 'hyper').sum()} hypermethylated",
         f"{co.get.cocoa(followed).query('significant')['region_set'].nunique()} are significant",
         f"Of {len(co.get.iprofun_hotspots(followed))} stretches",
+        "is called a cascade gene",
+        "None has more than chance would give",
         "80 samples (70 tumor, 10 normal)",
         f"cisomics {co.__version__}",
         "at least 10 covered regions were tested for association, by 200 permutations (seed 0)",
@@ -107,6 +109,15 @@ def test_subtypes_and_what_builds_on_them(report, tmp_path):
     assert "Monti et al. 2003" in text
     assert "Not drawn" not in text
     assert {"subtypes", "signatures", "enrichment"} <= set(openpyxl.load_workbook(tmp_path / "results.xlsx").sheetnames)
+
+
+def test_a_probe_that_goes_with_survival_is_named_with_its_gene(report, mdata):
+    probe, gene = next(iter(mdata["methylation"].var["gene"].dropna().items()))
+    beta = mdata["methylation"].to_df()[probe].fillna(0.5)
+    noise = np.random.default_rng(0).normal(scale=0.3, size=len(beta))
+    mdata.obs["time"], mdata.obs["event"] = np.exp(noise - (beta - beta.mean()) / beta.std()), True
+    co.tl.survival(mdata, probe, mod="methylation", time="time", event="event")
+    assert f"under 0.05: {probe} ({gene})." in report(mdata)
 
 
 def test_a_cohort_without_findings_or_without_results(report, mdata, sets):

@@ -38,6 +38,8 @@ def section(mdata: MuData, result: Result) -> Section:
             f"{counted(len(genes), 'gene')}" + f", led by {listed(genes[:3])}" * (len(genes) > 3) + "."
         )
         found.sentences.append(sentence)
+    if len(cascade) and len(outcomes) > 1:
+        found.sentences.append("A gene with an effect on every outcome is called a cascade gene.")
     found.headline = " ".join(headlines) or "No gene could be tested."
     rows = [
         (
@@ -102,7 +104,11 @@ def hubs(_: MuData, result: Result) -> Section:
     ]
     found = Section("Hubs", "Which cascade genes are linked to the others?", "No two cascade genes are linked.")
     if rows:
-        found.headline = f"The cascade genes with the most links to others are {listed(linked['gene'][:3])}."
+        clear = linked.loc[linked["padj"] < _ALPHA, "gene"]
+        found.headline = (
+            f"The cascade genes with the most links to others are {listed(linked['gene'][:3])}. "
+            f"{listed(clear, 5) or 'None'} {'have' if len(clear) > 1 else 'has'} more than chance would give."
+        )
         found.guide = "A well-studied gene has many links to any list, so q compares them with what chance would give."
         found.grids.append(Grid("The most linked", ["Gene", "Links", "By chance", "q"], rows, range(1, 4)))
     return found
