@@ -1,8 +1,11 @@
 """The workbook, as another library reads it."""
 
+from zipfile import ZipFile, ZipInfo
+
 import numpy as np
 import openpyxl
 import pandas as pd
+import pytest
 
 import cisomics as co
 from cisomics._cli import workbook
@@ -66,3 +69,18 @@ def test_the_sheets_hold_what_get_gives(command, fitted, tmp_path):
         numbers = expected.select_dtypes("number")
         np.testing.assert_allclose(sheets[name][numbers.columns], numbers, rtol=1e-14)
     assert sheets["gene_evidence"]["gene"].tolist() == co.get.gene_evidence(fitted).index.tolist()
+
+
+# Excel gives its parts the first of these dates, and LibreOffice the day of saving.
+@pytest.mark.parametrize("day", [(1980, 1, 1), (2027, 1, 4)])
+def test_a_workbook_saved_again_with_the_same_properties_is_the_users(tmp_path, day):
+    written(tmp_path, genes=pd.DataFrame({"gene": ["TP53"]}))
+    with ZipFile(tmp_path / "book.xlsx") as ours, ZipFile(tmp_path / "saved.xlsx", "w") as saved:
+        for name in ours.namelist():
+            saved.writestr(ZipInfo(name, (*day, 0, 0, 0)), ours.read(name).replace(b"TP53", b"mine"))
+    assert [workbook.is_own_workbook(tmp_path / name) for name in ("book.xlsx", "saved.xlsx")] == [True, False]
+
+
+def test_a_workbook_from_the_users_own_script_is_theirs(tmp_path):
+    pd.DataFrame({"gene": ["TP53"]}).to_excel(tmp_path / "mine.xlsx", engine="xlsxwriter")
+    assert not workbook.is_own_workbook(tmp_path / "mine.xlsx")

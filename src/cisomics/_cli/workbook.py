@@ -2,10 +2,8 @@
 
 import re
 from collections.abc import Mapping
-from datetime import date, datetime, time
 from pathlib import Path
 from typing import Any
-from xml.etree.ElementTree import ParseError, fromstring
 from zipfile import BadZipFile, ZipFile
 
 import numpy as np
@@ -15,6 +13,8 @@ from xlsxwriter import Workbook
 from cisomics._cli.results import Table
 
 _AUTHOR = "cisomics"
+# XlsxWriter dates each part of the archive so. A program that saves it again may keep the properties, but not this.
+_DATE_OF_PARTS = (1980, 1, 31)
 # Excel takes a million rows, but is slow to open a sheet long before that.
 _MOST_CELLS, _MOST_ROWS, _MOST_COLUMNS = 3_000_000, 1_048_575, 16_384
 _CALLS = ("significant", "driver")
@@ -33,8 +33,7 @@ def write_workbook(path: Path, tables: Mapping[str, Table]) -> None:
     listed = pd.DataFrame(contents, columns=["Sheet", "Content", "Rows", "Note"]).dropna(axis=1, how="all")
     # Row by row, the sheets go to files beside the workbook and not to memory.
     with Workbook(path, {"constant_memory": True, "tmpdir": str(path.parent)}) as book:
-        # Dated at midnight, so that saving it again shows, even within the second.
-        book.set_properties({"author": _AUTHOR, "created": datetime.combine(date.today(), time())})
+        book.set_properties({"author": _AUTHOR})
         for sheet, rows in ({"Contents": listed} | sheets).items():
             _write_sheet(book, sheet, rows)
 
@@ -43,9 +42,9 @@ def is_own_workbook(path: Path) -> bool:
     """Say whether this was written here, and not saved by a spreadsheet program since."""
     try:
         with ZipFile(path) as parts:
-            properties = {own.tag.rpartition("}")[2]: own.text for own in fromstring(parts.read("docProps/core.xml"))}
-            return properties["lastModifiedBy"] == _AUTHOR and properties["modified"] == properties["created"]
-    except (BadZipFile, KeyError, ParseError):
+            is_untouched = all(part.date_time[:3] == _DATE_OF_PARTS for part in parts.infolist())
+            return is_untouched and f"<dc:creator>{_AUTHOR}<".encode() in parts.read("docProps/core.xml")
+    except (BadZipFile, KeyError):
         return False
 
 
