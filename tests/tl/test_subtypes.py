@@ -301,7 +301,7 @@ BAD_INPUT = [
     ("consensus_cluster", {"fraction": 80}, "between 0 and 1"),
     ("consensus_cluster", {"key_added": "cancer"}, "column 'cancer' already"),
     ("consensus_cluster", {"mask_obs": np.arange(432) < 4}, "too few"),
-    ("consensus_cluster", {"source": "other"}, "Run `cisomics.tl.methylmix` first"),
+    ("consensus_cluster", {"source": "other"}, "Pass one of its keys: 'methylmix'"),
     ("centroids", {}, "no column 'consensus'"),
     ("centroids", {"groupby": "cancer", "threshold": -1}, "0 or more"),
     ("centroids_predict", {"model": pd.DataFrame({"feature": ["a"]})}, "no column 'group'"),
