@@ -5,7 +5,7 @@ from mudata import MuData
 
 import cisomics as co
 from cisomics._cli.counts import leading_sets
-from cisomics._cli.report.parts import Grid, Section, counted, drawn, listed, number, spoken
+from cisomics._cli.report.parts import Grid, Section, counted, drawn, listed, number, spoken, verb
 from cisomics._cli.results import Result
 
 _SETS_A_TARGET, _MOST_TARGETS = 5, 12
@@ -37,7 +37,7 @@ def section(_: MuData, result: Result) -> Section:
             found.sentences.append(f"Another {n_untested:,} had under {params['min_regions']:,} regions with a locus.")
         for target, own in list(hits.groupby("target", sort=False))[:_MOST_TARGETS]:
             n_significant = table.loc[table["target"] == target, "significant"].sum()
-            names = f"{'is' if n_significant == 1 else 'are'} significant: {listed(own['region_set'], 3)}"
+            names = f"{verb(n_significant, 'is', 'are')} significant: {listed(own['region_set'], 3)}"
             found.sentences.append(f"For {target}, {counted(n_significant, 'set')} {names}.")
         if len(hits) and (without := [name for name in targets if name not in set(hits["target"])]):
             found.sentences.append(f"No set is significant for {listed(without, 10)}.")
@@ -55,7 +55,7 @@ def section(_: MuData, result: Result) -> Section:
 def _share(significant: pd.DataFrame) -> str:
     if not (count := significant["region_set"].nunique()):
         return "none is significant."
-    return f"{count:,} {'is' if count == 1 else 'are'} significant, for {listed(significant['target'].unique(), 6)}."
+    return f"{count:,} {verb(count, 'is', 'are')} significant, for {listed(significant['target'].unique(), 6)}."
 
 
 def _qvalue(value: float) -> str:

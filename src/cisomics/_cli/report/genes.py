@@ -7,7 +7,7 @@ import pandas as pd
 from mudata import MuData
 
 import cisomics as co
-from cisomics._cli.report.parts import Section, counted, drawn, listed, opening, spoken
+from cisomics._cli.report.parts import Section, counted, drawn, listed, opening, spoken, verb
 
 _NOT_TESTED, _TOP_GENES, _SETS_NAMED = "not tested", 20, 2
 _GUIDE = (
@@ -27,7 +27,7 @@ def section(mdata: MuData, evidence: pd.DataFrame, keys: Mapping[str, str]) -> S
         found.headline = f"Without MethylMix or iProFun, the {counted(len(evidence), 'gene')} here are not ranked."
     elif len(with_effect):
         found.headline = (
-            f"Of {counted(len(evidence), 'gene')}, {len(with_effect):,} {'has' if len(with_effect) == 1 else 'have'} "
+            f"Of {counted(len(evidence), 'gene')}, {len(with_effect):,} {verb(len(with_effect), 'has', 'have')} "
             f"a finding. The evidence is strongest for {listed(with_effect[:5])}."
         )
         shown = with_effect[:_TOP_GENES]

@@ -4,7 +4,7 @@ from mudata import MuData
 
 import cisomics as co
 from cisomics._cli.counts import gene_counts
-from cisomics._cli.report.parts import Grid, Section, counted, drawn, listed, number, opening, spoken
+from cisomics._cli.report.parts import Grid, Section, counted, drawn, listed, number, opening, spoken, verb
 from cisomics._cli.results import Result
 
 _ALPHA, _MOST_ROWS = 0.05, 10
@@ -66,7 +66,7 @@ def hotspots(mdata: MuData, result: Result) -> Section:
     """Say which stretches hold more cascade genes than chance would."""
     table = result.get("iprofun_hotspots").sort_values(["pvalue", "n_genes"], ascending=[True, False])
     clear = table.loc[table["pvalue"] < _ALPHA, "arm"]
-    verdict = f"{len(clear) or 'none'} {'hold' if len(clear) > 1 else 'holds'} more than chance would"
+    verdict = f"{len(clear) or 'none'} {verb(len(clear), 'holds', 'hold')} more than chance would"
     places = f", on {listed(clear.unique(), 8)}" * bool(len(clear))
     headline = f"Of {counted(len(table), 'stretch', 'stretches')} with several cascade genes, {verdict}{places}."
     found = Section(
@@ -89,7 +89,7 @@ def arms(mdata: MuData, result: Result) -> Section:
     """Say which arms are enriched."""
     tested = result.get("iprofun_arms").dropna(subset="pvalue")
     clear = tested.loc[tested["padj"] < _ALPHA, "arm"]
-    verdict = f"{listed(clear, 10) or 'none'} {'are' if len(clear) > 1 else 'is'}"
+    verdict = f"{listed(clear, 10) or 'none'} {verb(len(clear), 'is', 'are')}"
     headline = f"Of {counted(len(tested), 'arm')} tested, {verdict} enriched in cascade genes at q < 0.05."
     figures = [drawn("The test of each arm.", co.pl.iprofun_arms, mdata, key=result.key)] if len(tested) else []
     return Section("Arms", "Which chromosome arms have the most cascade genes?", headline, figures=figures)
@@ -107,7 +107,7 @@ def hubs(_: MuData, result: Result) -> Section:
         clear = linked.loc[linked["padj"] < _ALPHA, "gene"]
         found.headline = (
             f"The cascade genes with the most links to others are {listed(linked['gene'][:3])}. "
-            f"{listed(clear, 5) or 'None'} {'have' if len(clear) > 1 else 'has'} more than chance would give."
+            f"{listed(clear, 5) or 'None'} {verb(len(clear), 'has', 'have')} more than chance would give."
         )
         found.guide = "A well-studied gene has many links to any list, so q compares them with what chance would give."
         found.grids.append(Grid("The most linked", ["Gene", "Links", "By chance", "q"], rows, range(1, 4)))

@@ -9,7 +9,7 @@ from mudata import MuData
 import cisomics as co
 from cisomics import __version__
 from cisomics._cli.record import recorded
-from cisomics._cli.report.parts import Grid, counted, listed, opening, spoken
+from cisomics._cli.report.parts import Grid, counted, listed, opening, spoken, verb
 from cisomics._cli.report.references import REFERENCES, Reference
 from cisomics._cli.results import Result
 
@@ -163,7 +163,7 @@ def _iprofun(result: Result) -> str:
     return " ".join(
         [
             f"With iProFun {_cited('iprofun', params)}, each gene's {outcomes} "
-            f"{'were' if len(params['outcomes']) > 1 else 'was'} regressed on its "
+            f"{verb(len(params['outcomes']), 'was', 'were')} regressed on its "
             f"{listed(map(spoken, params['predictors']))}{_adjusted(params['covariates'])}.",
             *calls,
             *[f"Error rates came from {_shuffles(params)}."] * bool(params["n_permutations"]),

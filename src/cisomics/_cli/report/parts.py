@@ -86,6 +86,11 @@ def counted(count: Any, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
+def verb(count: Any, singular: str, plural: str) -> str:
+    """Give the form that agrees with a count. Zero is written "none", which takes the singular."""
+    return plural if count > 1 else singular
+
+
 def opening(text: str) -> str:
     """Start a sentence with these words, which may be `mRNA`."""
     return text if text.startswith("mRNA") else text[:1].upper() + text[1:]

@@ -3,7 +3,7 @@
 from mudata import MuData
 
 import cisomics as co
-from cisomics._cli.report.parts import Section, counted, drawn, listed
+from cisomics._cli.report.parts import Section, counted, drawn, listed, verb
 from cisomics._cli.results import Result
 
 _ALPHA, _MOST_ROWS, _NAMED = 0.05, 15, 3
@@ -16,7 +16,7 @@ def section(mdata: MuData, result: Result) -> Section:
     headline = (
         f"Of {counted(tested['feature'].nunique(), 'feature')} tested in "
         f"{counted(len(result.params['samples']), 'patient')}, {len(clear) or 'none'} "
-        f"{'are' if len(clear) > 1 else 'is'} related to survival at an adjusted p under 0.05"
+        f"{verb(len(clear), 'is', 'are')} related to survival at an adjusted p under 0.05"
     )
     names = listed([*(_with_gene(mdata, feature) for feature in clear[:_NAMED]), *clear[_NAMED:]], _NAMED)
     found = Section("Survival", "What goes with survival?", f"{headline}: {names}." if names else f"{headline}.")
